@@ -1,0 +1,1 @@
+"""Score points. This layer knows nothing of tuners."""

@@ -1,0 +1,1 @@
+"""Join tuners and evaluation: studies, statistics, reports, the estimator, the command line."""

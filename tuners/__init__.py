@@ -1,0 +1,1 @@
+"""Propose points. This layer knows nothing of SVMs or data."""
