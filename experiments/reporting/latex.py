@@ -1,0 +1,96 @@
+"""Tables as LaTeX, for a document that loads booktabs, graphicx and T1 fontenc."""
+
+import unicodedata
+from collections.abc import Sequence
+
+ROWS_PER_PAGE = 44
+COLUMNS_PER_PAGE = 11
+
+_GREEK = {
+    "α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ε": "epsilon", "θ": "theta",
+    "λ": "lambda", "μ": "mu", "π": "pi", "ρ": "rho", "σ": "sigma", "τ": "tau", "χ": "chi",
+    "ω": "omega", "Δ": "Delta",
+}  # fmt: skip  # noqa: RUF001
+_ESCAPES = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    **{character: f"$\\{name}$" for character, name in _GREEK.items()},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\textquotedbl{}",
+    "`": r"\textasciigrave{}",
+    # After the \\ that ends a row, these would be read as its arguments.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "-": "-{}",  # two in a row would join into a dash
+    "−": "$-$",
+    "–": "--",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "≤": r"$\le$",
+    "≥": r"$\ge$",
+    "…": r"\ldots{}",
+}
+_LATIN_LETTERS_THAT_T1_LACKS = "ĦħĸĿŀŉŦŧſ"
+
+
+def _escape_character(character: str) -> str:
+    if character in _ESCAPES:
+        return _ESCAPES[character]
+    if character.isspace() or unicodedata.category(character).startswith("C"):
+        return " "
+    if ord(character) < 0x180 and character not in _LATIN_LETTERS_THAT_T1_LACKS:
+        return character
+    # XeLaTeX and LuaLaTeX set any script; pdfLaTeX would stop, so it prints the code point.
+    return rf"\ifdefined\Umathchar {character}\else{{[U+{ord(character):04X}]}}\fi{{}}"
+
+
+def escape(text: str) -> str:
+    """LaTeX that prints the text and does nothing else."""
+    return "".join(map(_escape_character, unicodedata.normalize("NFC", text)))
+
+
+def latex_table(
+    name: str,
+    caption: str,
+    header: Sequence[str],
+    rows: Sequence[Sequence[tuple[str, bool]]],
+    numeric: Sequence[bool],
+) -> str:
+    """Floats for rows of (text, bold) cells, split where one page could not hold them."""
+    step = COLUMNS_PER_PAGE - 1
+    parts = [
+        (rows[top : top + ROWS_PER_PAGE], [0, *range(left, min(left + step, len(header)))])
+        for left in range(1, max(len(header), 2), step)
+        for top in range(0, max(len(rows), 1), ROWS_PER_PAGE)
+    ]
+    lines = [r"% Needs \usepackage[T1]{fontenc} and \usepackage{booktabs,graphicx}"]
+    for number, (part, columns) in enumerate(parts):
+        lines += [
+            r"\begin{table}[htbp]",
+            r"\centering\small",
+            rf"\caption{{{escape(caption)}}}\label{{tab:{name}}}"
+            if number == 0
+            else rf"Table~\ref{{tab:{name}}}, continued\par\medskip",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{''.join('r' if numeric[c] else 'l' for c in columns)}}}",
+            r"\toprule",
+            _row([(header[c], False) for c in columns]),
+            r"\midrule",
+            *(_row([row[c] for c in columns]) for row in part),
+            r"\bottomrule",
+            r"\end{tabular}}",
+            r"\end{table}",
+        ]
+        if len(parts) > 2:
+            lines.append(r"\clearpage")  # LaTeX holds only so many floats at once
+    return "\n".join(lines) + "\n"
+
+
+def _row(cells: Sequence[tuple[str, bool]]) -> str:
+    texts = (rf"\textbf{{{escape(text)}}}" if bold else escape(text) for text, bold in cells)
+    return " & ".join(texts) + r" \\"

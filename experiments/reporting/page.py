@@ -1,0 +1,180 @@
+"""Sections of text, tables and figures, written as one offline HTML page.
+
+    write_page(out, "Iris", [Section("Scores", [
+        "A paragraph.",
+        Table("scores", "Scores by class.", frame),
+        Chart("surface", "The search.", lambda figure: figure.subplots().plot(x, y)),
+    ])])
+
+Beside `report.html` go `tables/NAME.csv`, `tables/NAME.tex`, `figures/NAME.pdf` and
+`figures/NAME.png`. Every string is plain text, and is escaped for the place where it lands.
+"""
+
+import base64
+import numbers
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from svmtune.experiments.reporting.files import write_atomically
+from svmtune.experiments.reporting.latex import latex_table
+from svmtune.experiments.reporting.spreadsheet import write_csv
+from svmtune.experiments.reporting.style import COLUMN, render
+
+PAGE_NAME = "report.html"
+MISSING = "–"
+_SIGNATURE = '<meta name="generator" content="svmtune">'
+_LINKED_FILE = re.compile(r'<a href="((?:tables|figures)/[\w-]+\.(?:csv|tex|pdf|png))"')
+
+Format = str | Callable[[Any], str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table. Its index is not shown, and `name` is the stem of its files."""
+
+    name: str
+    caption: str
+    frame: pd.DataFrame
+    formats: Mapping[str, Format] = field(default_factory=dict)  # by column; floats get ".4f"
+    bold: np.ndarray | None = None  # a mask of the frame's shape
+    data: pd.DataFrame | None = None  # for the CSV file, where `frame` joins numbers into text
+    folded: bool = False  # closed until the reader opens it
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure. `draw` gets an empty one of `size` inches, with constrained layout."""
+
+    name: str
+    caption: str
+    draw: Callable[[Figure], Any]
+    size: tuple[float, float] = (COLUMN, 2.4)
+    folded: bool = False
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The finding that a reader must not miss."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Note:
+    """A caution."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    """A command to copy."""
+
+    text: str
+
+
+Block = str | Table | Chart | Lead | Note | Code
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and its blocks. A string is a paragraph; a section with no blocks is left out."""
+
+    title: str
+    blocks: Sequence[Block]
+
+
+def write_page(
+    out: str | os.PathLike[str], title: str, sections: Sequence[Section], subtitle: str = ""
+) -> Path:
+    """Write the page and its files into the folder `out`, and return the page's path."""
+    out = Path(out)
+    earlier_files = files_of_page(out)
+    shown = [
+        {"title": section.title, "blocks": [_write_block(block, out) for block in section.blocks]}
+        for section in sections
+        if section.blocks
+    ]
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    html = templates.get_template("page.html").render(
+        title=title, subtitle=subtitle, sections=shown
+    )
+    write_atomically(out / PAGE_NAME, html)
+    # A table left from an earlier analysis would pass for a part of this one.
+    for stale in earlier_files - set(_LINKED_FILE.findall(html)):
+        (out / stale).unlink(missing_ok=True)
+    return out / PAGE_NAME
+
+
+def files_of_page(out: Path) -> set[str]:
+    """The files that the folder's present page links to. Refuses a page that is not ours."""
+    page = out / PAGE_NAME
+    if not page.exists():
+        return set()
+    html = page.read_text(encoding="utf-8", errors="replace")
+    if _SIGNATURE not in html:
+        raise ValueError(f"{page} was not written by svmtune. Move it, or choose another --out.")
+    return set(_LINKED_FILE.findall(html))
+
+
+def _write_block(block: Block, out: Path) -> dict[str, Any]:
+    if isinstance(block, Table):
+        return _write_table(block, out)
+    if isinstance(block, Chart):
+        png, pdf = render(block.draw, block.size)
+        write_atomically(out / "figures" / f"{block.name}.png", png)
+        write_atomically(out / "figures" / f"{block.name}.pdf", pdf)
+        return {"kind": "chart", "chart": block, "png": base64.b64encode(png).decode()}
+    if isinstance(block, str):
+        return {"kind": "paragraph", "text": block}
+    return {"kind": type(block).__name__.lower(), "text": block.text}
+
+
+def _write_table(table: Table, out: Path) -> dict[str, Any]:
+    frame = table.frame
+    header = [str(name) for name in frame.columns]
+    formats = [table.formats.get(name) for name in frame.columns]
+    bold = np.zeros(frame.shape, bool) if table.bold is None else table.bold
+    rows = [
+        [
+            (_cell_text(value, form), bool(strong))
+            for value, form, strong in zip(values, formats, marks, strict=True)
+        ]
+        for values, marks in zip(frame.itertuples(index=False, name=None), bold, strict=True)
+    ]
+    numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes]
+    write_csv(frame if table.data is None else table.data, out / "tables" / f"{table.name}.csv")
+    write_atomically(
+        out / "tables" / f"{table.name}.tex",
+        latex_table(table.name, table.caption, header, rows, numeric),
+    )
+    return {"kind": "table", "table": table, "header": header, "rows": rows, "numeric": numeric}
+
+
+def _cell_text(value: Any, form: Format | None) -> str:
+    if isinstance(value, str):
+        return value
+    if pd.isna(value):
+        return MISSING
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if callable(form):
+        return form(value)
+    if not isinstance(value, numbers.Real):
+        return str(value)
+    text = format(value, form or ("d" if isinstance(value, numbers.Integral) else ".4f"))
+    return re.sub("^-", "−", text)

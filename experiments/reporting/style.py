@@ -1,0 +1,86 @@
+"""One look for every figure: a journal column wide, legible in grey and to the colour-blind."""
+
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import matplotlib
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+COLUMN = 3.45  # inches: one column of a two-column journal
+PAGE = 7.0  # both columns
+DPI = 220
+
+# Okabe and Ito's palette, without its yellow. Markers and dashes repeat what colour says.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<", ">")
+DASHES = ("-", "--", "-.", ":")
+COLOUR_MAP = "viridis"  # its lightness rises steadily, so it survives printing in grey
+GREY = "#666666"
+PALE = "#E4E4E4"
+
+_STYLE = {
+    "font.size": 7.5,
+    "axes.titlesize": 7.5,
+    "axes.titley": 1.0,  # a fixed place spares a search for one on every draw
+    "axes.titlepad": 3,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.formatter.useoffset": False,
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "xtick.major.size": 2.5,
+    "ytick.major.size": 2.5,
+    "legend.fontsize": 7,
+    "legend.frameon": False,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3.5,
+    "image.cmap": COLOUR_MAP,
+    "text.parse_math": False,  # a $ in a user's name is a dollar sign
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+}
+
+
+def series_style(index: int) -> dict[str, Any]:
+    """Colour, marker and dashes for the index-th line; no two of the first 70 look alike."""
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "marker": MARKERS[index % len(MARKERS)],
+        "linestyle": DASHES[index % len(DASHES)],
+    }
+
+
+def short_labels(names: Sequence[Any], width: int = 22) -> list[str]:
+    """Names cut in the middle to fit a figure, and numbered if that makes two alike."""
+    texts = [" ".join(str(name).split()) for name in names]
+    half = (width - 1) // 2
+    cut = [text if len(text) <= width else f"{text[:half]}…{text[-half:]}" for text in texts]
+    return [f"{text} ({i + 1})" if cut.count(text) > 1 else text for i, text in enumerate(cut)]
+
+
+def plain_log_ticks(axis: Axis) -> None:
+    """Label a logarithmic axis with plain numbers, since mathematical text is off."""
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def render(draw: Callable[[Figure], None], size: tuple[float, float]) -> tuple[bytes, bytes]:
+    """Draw on a new figure and return it as PNG and PDF, leaving matplotlib's settings alone."""
+    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    png, pdf = io.BytesIO(), io.BytesIO()
+    with matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = Figure(figsize=size, dpi=DPI, layout="constrained")
+        draw(figure)
+        # Lay out once: with an engine in place, each savefig would draw everything twice.
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        figure.set_layout_engine(None)
+        figure.savefig(png, format="png")
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return png.getvalue(), pdf.getvalue()
