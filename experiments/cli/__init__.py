@@ -1,0 +1,43 @@
+"""The `svmtune` command. Each subcommand is the object `command` of the module of its name."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+COMMANDS = ("compare", "report", "tune", "predict", "inspect", "check", "list")
+INTERRUPTED = 130
+
+
+class BadInput(click.ClickException):
+    exit_code = 2
+
+
+class Commands(click.Group):
+    """Loads subcommands on demand, and reports bad input without a traceback."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return import_module(f"{__name__}.{cmd_name}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader of a pipe has seen enough
+        except (ValueError, OSError) as error:
+            raise BadInput(str(error)) from error
+        except KeyboardInterrupt as interrupt:
+            advice = getattr(interrupt, "__notes__", [])
+            click.echo(" ".join(["\nInterrupted.", *advice]), err=True)
+            ctx.exit(INTERRUPTED)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="svmtune")
+def main() -> None:
+    """Tune SVMs fast, and compare ways of tuning them."""
