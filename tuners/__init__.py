@@ -1,1 +1,31 @@
 """Propose points. This layer knows nothing of SVMs or data."""
+
+from svmtune.tuners.check import Check, TunerCheckError, check_tuner, run_checks
+from svmtune.tuners.identity import tuner_fingerprint, tuner_identity
+from svmtune.tuners.lookup import TunerInfo, available_tuners, make_tuner
+from svmtune.tuners.search import UNDEFINED, SearchOver, SearchResult, run_search
+from svmtune.tuners.space import Space
+from svmtune.tuners.specs import split_specs
+from svmtune.tuners.tuner import Score, Tuner, tuner_name, tuner_options
+
+__all__ = [
+    "UNDEFINED",
+    "Check",
+    "Score",
+    "SearchOver",
+    "SearchResult",
+    "Space",
+    "Tuner",
+    "TunerCheckError",
+    "TunerInfo",
+    "available_tuners",
+    "check_tuner",
+    "make_tuner",
+    "run_checks",
+    "run_search",
+    "split_specs",
+    "tuner_fingerprint",
+    "tuner_identity",
+    "tuner_name",
+    "tuner_options",
+]

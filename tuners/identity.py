@@ -1,0 +1,177 @@
+"""Tell tuners apart across processes: by name and options, and by the code behind a plug-in."""
+
+import dis
+import hashlib
+import re
+import site
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from pathlib import Path
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from svmtune.tuners.tuner import Tuner, default_options, tuner_name, tuner_options
+
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_DEEPEST = 12
+
+
+def tuner_identity(tuner: Tuner) -> str:
+    """The name, with the options that differ from their defaults. It seeds the tuner's `rng`."""
+    return _describe(tuner, lambda _: None)
+
+
+def tuner_fingerprint(tuner: Tuner) -> str:
+    """A hash of the user's code that the tuner reaches; empty if there is none.
+
+    It covers the class, its bases, its options, and the functions and constants that they name.
+    Comments, layout, the file's path and other tuners in the same file do not count. It is taken
+    from the compiled code, since a notebook has no source, so it changes with Python's version.
+    """
+    parts = _UserCode(tuner).parts
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16] if parts else ""
+
+
+def ship_by_value(tuner: Tuner) -> None:
+    """Have cloudpickle send the tuner's modules that are not installed, which a worker may lack."""
+    for name in _UserCode(tuner).modules:
+        if name != "__main__" and name in sys.modules and not _is_installed(name):
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+
+
+def _describe(value: Any, follow: Callable[[Any], None], depth: int = 0) -> str:
+    """Text for a value that is the same in every process. Code met on the way goes to `follow`."""
+    if depth > _DEEPEST:
+        return "..."
+    inner = partial(_describe, follow=follow, depth=depth + 1)
+    match value:
+        case np.ndarray() | np.generic():
+            return inner(value.tolist())
+        case float() if value.is_integer() and abs(value) < 1e15:
+            return repr(int(value))
+        case None | int() | float() | str() | bytes():
+            return repr(value)
+        case list() | tuple() | range():
+            return f"[{', '.join(map(inner, value))}]"
+        case set() | frozenset():
+            return f"{{{', '.join(sorted(map(inner, value)))}}}"
+        case Mapping():
+            return f"{{{', '.join(sorted(f'{inner(k)}: {inner(v)}' for k, v in value.items()))}}}"
+        case Tuner():
+            follow(type(value))
+            defaults = {key: inner(each) for key, each in default_options(type(value)).items()}
+            given = {key: inner(each) for key, each in sorted(tuner_options(value).items())}
+            changed = [f"{key}={text}" for key, text in given.items() if text != defaults.get(key)]
+            return tuner_name(value) + (f"({', '.join(changed)})" if changed else "")
+        case type() | FunctionType() | ModuleType():
+            follow(value)
+            return value.__name__
+        case partial():
+            return f"partial{inner([value.func, value.args, value.keywords])}"
+        case MethodType():
+            return inner([value.__self__, value.__func__])
+        case property():
+            return inner(value.fget)
+        case cached_property():
+            return inner(value.func)
+    attributes = getattr(value, "__dict__", {})
+    if isinstance(value, staticmethod | classmethod) or "__wrapped__" in attributes:
+        return inner(value.__wrapped__)
+    kind = inner(type(value))
+    if type(value).__repr__ is not object.__repr__:
+        return _ADDRESS.sub("", repr(value))
+    return kind + inner(attributes)
+
+
+class _UserCode:
+    """Walks from a tuner through the code that is its author's, and stops at libraries."""
+
+    def __init__(self, tuner: Tuner) -> None:
+        self.package = type(tuner).__module__.partition(".")[0]
+        self.parts: list[str] = []
+        self.modules: set[str] = set()
+        self._seen: set[Any] = set()
+        self._text(tuner)
+
+    def _text(self, value: Any) -> str:
+        return _describe(value, self._follow)
+
+    def _is_users(self, module: str) -> bool:
+        package = module.partition(".")[0]
+        return package != "svmtune" and (package == self.package or not _is_installed(module))
+
+    def _follow(self, code: Any) -> None:
+        module = code.__name__ if isinstance(code, ModuleType) else code.__module__ or ""
+        if code in self._seen:
+            return
+        self._seen.add(code)
+        if not self._is_users(module):
+            self._text(getattr(code, "__wrapped__", None) if callable(code) else None)
+            return
+        self.modules.add(module)
+        if isinstance(code, type):
+            self.parts.append(self._text([code.__bases__, _members(code)]))
+        elif isinstance(code, FunctionType):
+            self.parts.append(self._text(self._function(code)))
+
+    def _function(self, function: FunctionType) -> list[Any]:
+        steps = list(_instructions(function.__code__))
+        named = {argument for step, argument in steps if step in ("LOAD_GLOBAL", "LOAD_NAME")}
+        used = {key: value for key, value in function.__globals__.items() if key in named}
+        for name, cell in zip(
+            function.__code__.co_freevars, function.__closure__ or (), strict=True
+        ):
+            with suppress(ValueError):  # a variable that is not bound yet
+                used[name] = cell.cell_contents
+        attributes = sorted({name for step, name in steps if step in ("LOAD_ATTR", "LOAD_METHOD")})
+        modules = [used[key] for key in sorted(used) if isinstance(used[key], ModuleType)]
+        reached = []
+        for module in modules:  # grows, so that package.module.function is reached too
+            if self._is_users(module.__name__):
+                found = [vars(module)[name] for name in attributes if name in vars(module)]
+                modules += [m for m in found if isinstance(m, ModuleType) and m not in modules]
+                reached += found
+        return [steps, function.__defaults__, function.__kwdefaults__, _by_name(used), reached]
+
+
+def _members(kind: type) -> list[tuple[str, Any]]:
+    """A class's methods and constants, without what Python and dataclasses add for themselves."""
+    return [
+        (name, value)
+        for name, value in _by_name(vars(kind))
+        if name != "_abc_impl"
+        and (not name.startswith("__") or name in ("__init__", "__post_init__", "__call__"))
+    ]
+
+
+def _by_name(values: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    return [(name, values[name]) for name in sorted(values)]
+
+
+def _instructions(code: CodeType) -> Iterator[tuple[str, Any]]:
+    for step in dis.get_instructions(code):
+        if isinstance(step.argval, CodeType):
+            yield from _instructions(step.argval)
+        else:
+            yield step.opname, step.argval
+
+
+def _is_installed(module: str) -> bool:
+    if module.partition(".")[0] in sys.builtin_module_names:
+        return True
+    file = getattr(sys.modules.get(module), "__file__", None)
+    if module == "__main__" or file is None:
+        return False
+    return any(Path(file).resolve().is_relative_to(folder) for folder in _library_folders())
+
+
+@cache
+def _library_folders() -> list[Path]:
+    folders = [sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()]
+    return [Path(folder).resolve() for folder in folders]

@@ -1,0 +1,275 @@
+"""The budgeted search: the one place that counts evaluations, keeps time and records history."""
+
+import math
+import reprlib
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from operator import le
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from svmtune.tuners.space import Space
+from svmtune.tuners.tuner import Tuner, require_count, tuner_name
+
+# What a tuner sees in place of an undefined score. It stays finite when squared or cast to float32.
+UNDEFINED = -1e30
+_LOWEST_REAL = UNDEFINED / 10
+_DECIMALS = 12
+# Among equal scores the lowest value wins on these axes first, then on the others in their order.
+_TIE_AXES = ("log2_C", "C", "log2_gamma", "gamma")
+
+Objective = Callable[[np.ndarray], Any]
+Point = tuple[float, ...]
+
+
+class SearchOver(BaseException):
+    """The budget or the time is spent. Not an `Exception`, so that no library swallows it."""
+
+
+@dataclass(frozen=True, eq=False)
+class SearchResult:
+    """Every point that counted against the budget, in order, after clipping and rounding."""
+
+    points: np.ndarray  # (n, d)
+    scores: np.ndarray  # (n,), NaN where undefined
+    best: int  # the result: the last leader, unless the tuner chose another point
+    clipped: int  # points that were proposed outside the box
+    timed_out: bool
+    leaders: np.ndarray  # each point that would be the result had the search ended with it
+    batch_sizes: np.ndarray  # points recorded by each call of `score`
+    space: Space  # the box that was searched
+
+    @property
+    def evaluations(self) -> int:
+        return len(self.scores)
+
+    @property
+    def best_point(self) -> np.ndarray:
+        return self.points[self.best]
+
+    @property
+    def best_score(self) -> float:
+        return float(self.scores[self.best])
+
+
+def run_search(
+    tuner: Tuner,
+    objective: Objective,
+    space: Space,
+    budget: int,
+    rng: np.random.Generator,
+    *,
+    time_limit: float | None = None,
+    name: str | None = None,
+    on_progress: Callable[[int], object] | None = None,
+) -> SearchResult:
+    """Let `tuner` spend up to `budget` evaluations of `objective`, within `time_limit` seconds.
+
+    `objective` maps an (m, d) array to m scores, and sees each distinct point once. If it has
+    `until(points, deadline) -> (scores, finished)`, the time limit acts inside a batch too.
+    `on_progress` gets the number of evaluations spent so far. `name` is the tuner's in messages.
+
+    A search with no result raises: TimeoutError if time ran out before the first score, and
+    ValueError if the tuner scored nothing or every score was undefined.
+    """
+    require_count("The budget", budget, 1)
+    if time_limit is not None and not time_limit > 0:
+        raise ValueError(f"The time limit must be above 0 seconds, not {time_limit!r}.")
+    space = tuner.settle_space(space)
+    search = _Search(objective, space, budget, time_limit, name or tuner_name(tuner), on_progress)
+    choice = None
+    try:
+        choice = tuner.search(search.score, space, int(budget), rng)
+    except SearchOver:
+        pass
+    except Exception:
+        if search.failure is None:
+            raise
+    # The tuner's library may have swallowed this error, or wrapped it in one of its own.
+    if search.failure is not None:
+        raise search.failure
+    return search.result(choice)
+
+
+class _Search:
+    """The books of one search.
+
+    Points are kept as tuples: an evaluation can take as little as tens of microseconds, and a few
+    NumPy calls on a single point would cost as much.
+    """
+
+    def __init__(
+        self,
+        objective: Objective,
+        space: Space,
+        budget: int,
+        time_limit: float | None,
+        name: str,
+        on_progress: Callable[[int], object] | None,
+    ) -> None:
+        self.objective = objective
+        self.space = space
+        self.budget = budget
+        self.time_limit = time_limit
+        self.deadline = None if time_limit is None else time.monotonic() + time_limit
+        self.name = name
+        self.on_progress = on_progress
+        self.low, self.high = space.low.tolist(), space.high.tolist()
+        self.has_integers = bool(space.integer.any())
+        self.history: list[Point] = []
+        self.known: dict[Point, float] = {}
+        self.batch_sizes: list[int] = []
+        self.clipped = 0
+        self.timed_out = False
+        self.failure: BaseException | None = None
+
+    def score(self, points: ArrayLike) -> Any:
+        """The score of one point, or the m scores of an (m, d) array. Higher is better."""
+        if self.failure is not None:
+            raise SearchOver("an earlier call failed")
+        try:
+            array = self._as_array(points, "passed score")
+            scores = self._spend(array)
+        except SearchOver:
+            raise
+        except BaseException as error:
+            self.failure = error
+            raise
+        return scores[0] if array.ndim == 1 else np.array(scores)
+
+    def _as_array(self, points: ArrayLike, action: str) -> np.ndarray:
+        try:
+            array = np.asarray(points, dtype=float)
+        except (TypeError, ValueError):
+            given = reprlib.repr(points)
+        else:
+            if 1 <= array.ndim <= 2 and array.shape[-1] == len(self.low):
+                return array
+            given = f"an array of shape {array.shape}"
+        size = len(self.low)
+        raise ValueError(
+            f"Tuner {self.name} {action} {given}. A point has shape ({size},) and a batch "
+            f"(m, {size}), for the axes {', '.join(self.space.names)}."
+        )
+
+    def _settle(self, array: np.ndarray) -> tuple[list[Point], list[int]]:
+        """The points as they will be scored, and the positions of those that were clipped."""
+        if array.size == len(self.low) and not self.has_integers:
+            point = tuple(array.ravel().tolist())
+            if all(map(le, self.low, point)) and all(map(le, point, self.high)):
+                return [point], []
+        rows = np.atleast_2d(array)
+        if np.isnan(rows).any():
+            raise ValueError(
+                f"Tuner {self.name} proposed a point that holds NaN. Look for a division by zero, "
+                "as when all scores are equal."
+            )
+        if self.has_integers:
+            rows = np.where(self.space.integer, np.rint(rows), rows)
+        inside = np.minimum(np.maximum(rows, self.space.low), self.space.high)
+        outside = np.flatnonzero((inside != rows).any(axis=1))
+        return list(map(tuple, inside.tolist())), outside.tolist()
+
+    def _spend(self, array: np.ndarray) -> list[float]:
+        asked, outside = self._settle(array)
+        known = self.known
+        points = asked[: self.budget - len(self.history)]
+        if points and self.deadline is not None and time.monotonic() >= self.deadline:
+            self.timed_out = True
+        if self.timed_out:
+            raise SearchOver("the time limit has passed")
+        if new := [point for point in dict.fromkeys(points) if point not in known]:
+            self._evaluate(new)
+        if outside:
+            self.clipped += sum(at < len(points) and points[at] in known for at in outside)
+        if self.timed_out:
+            points = [point for point in points if point in known]
+        if points:
+            self.history += points
+            self.batch_sizes.append(len(points))
+            if self.on_progress is not None:
+                self.on_progress(len(self.history))
+        if len(points) < len(asked):
+            raise SearchOver(
+                "the time limit has passed" if self.timed_out else "the budget is spent"
+            )
+        return [known[point] for point in points]
+
+    def _evaluate(self, points: list[Point]) -> None:
+        batch = np.array(points)
+        if self.deadline is None:
+            self._remember(points, self.objective(batch))
+        elif hasattr(self.objective, "until"):
+            scores, finished = self.objective.until(batch, self.deadline)
+            done = np.flatnonzero(finished)
+            self._remember([points[at] for at in done], np.asarray(scores)[done])
+            self.timed_out = len(done) < len(points)
+        else:
+            for at, point in enumerate(points):
+                if time.monotonic() >= self.deadline:
+                    self.timed_out = True
+                    return
+                self._remember([point], self.objective(batch[at : at + 1]))
+
+    def _remember(self, points: list[Point], answer: ArrayLike) -> None:
+        scores = np.asarray(answer, dtype=float).ravel().tolist()
+        if len(scores) != len(points):
+            raise ValueError(
+                f"The objective gave {len(scores)} scores for {len(points)} points. "
+                "It must map an (m, d) array to m scores."
+            )
+        for point, score in zip(points, scores, strict=True):
+            if _LOWEST_REAL < score < math.inf:
+                self.known[point] = round(score, _DECIMALS)
+            else:
+                self.known[point] = _LOWEST_REAL if math.isfinite(score) else UNDEFINED
+
+    def result(self, choice: ArrayLike | None) -> SearchResult:
+        if not self.history and self.timed_out:
+            raise TimeoutError(
+                f"The time limit of {self.time_limit:g} s passed before tuner {self.name} had "
+                "its first score. Allow more time."
+            )
+        if not self.history:
+            raise ValueError(f"Tuner {self.name} scored no point: its search must call score.")
+        points = np.array(self.history) + 0.0  # rounding can leave -0.0
+        scores = np.array([self.known[point] for point in self.history])
+        scores[scores == UNDEFINED] = np.nan
+        leaders = _find_leaders(points, scores, self.space.names)
+        if not len(leaders):
+            raise ValueError(
+                f"The score is undefined at every point that tuner {self.name} tried. "
+                "Use another metric or larger validation folds."
+            )
+        best = int(leaders[-1]) if choice is None else self._position(choice)
+        return SearchResult(
+            points=points,
+            scores=scores,
+            best=int(leaders[-1]) if np.isnan(scores[best]) else best,
+            clipped=self.clipped,
+            timed_out=self.timed_out,
+            leaders=leaders,
+            batch_sizes=np.array(self.batch_sizes),
+            space=self.space,
+        )
+
+    def _position(self, choice: ArrayLike) -> int:
+        try:
+            (point,), _ = self._settle(self._as_array(choice, "returned"))
+            return self.history.index(point)
+        except ValueError:
+            raise ValueError(
+                f"Tuner {self.name} returned {reprlib.repr(choice)}, which is not a point that it "
+                "scored. Return one of those, or nothing to take the best."
+            ) from None
+
+
+def _find_leaders(points: np.ndarray, scores: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
+    first = [names.index(name) for name in _TIE_AXES if name in names]
+    axes = first + [axis for axis in range(len(names)) if axis not in first]
+    # lexsort is stable, takes its last key first, and puts NaN at the end.
+    rank = np.argsort(np.lexsort((*points.T[axes[::-1]], -scores)))
+    return np.flatnonzero((rank == np.minimum.accumulate(rank)) & ~np.isnan(scores))
