@@ -1,0 +1,1 @@
+"""The compiled SVM engine. Start reading at `solver.py`."""

@@ -1,0 +1,181 @@
+"""Drive the compiled engine: the order of points, memory, threads and interruption.
+
+Each fold sees the same points in the same order whatever the threads and the memory, and what it
+stores depends on the data's shape alone. So neither can change a result.
+"""
+
+import functools
+import itertools
+import math
+import time
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import psutil
+
+from svmtune.evaluation.engine.allocation import Layout, make_work, work_bytes
+from svmtune.evaluation.engine.fits import compile_engine
+from svmtune.evaluation.engine.state import GROUP, POLYNOMIAL, RBF, Batch, Geometry, Split
+from svmtune.evaluation.engine.threads import share_out
+from svmtune.evaluation.folds import Fold, Outcome, Predictions
+from svmtune.evaluation.kernels import POLYNOMIAL_CONSTANT, Kernel, Setting
+from svmtune.evaluation.preprocessing import Preprocessor
+
+ARCHIVE_BYTES = 2**27
+MAX_SLOTS = 1024
+# With fewer slots than this for each fold, a fold keeps its solutions during a batch only.
+MIN_SLOTS = 3
+# A fold's double-precision solution and residual take the room of this many slots.
+CURRENT_SLOTS = 4
+DEFAULT_MEMORY = 3 * 2**30
+# Up to this many kernel values in a batch, and rows in a pair, a call ends too soon for Ctrl-C to
+# be missed, and a thread would cost more than it gives.
+QUICK_VALUES, QUICK_ROWS, THREADED_VALUES = 5e7, 1500, 3e6
+
+
+def solving_order(settings: Collection[Setting]) -> list[Setting]:
+    """Points of one kernel by rising C; the kernels coarse to fine, so that starts interpolate."""
+    if len(settings) < 2:
+        return list(settings)
+    ordered = sorted(settings, key=lambda setting: setting[::-1])
+    kernels = [list(group) for _, group in itertools.groupby(ordered, lambda setting: setting[1:])]
+    # Counting from 1, the middle one has the most trailing zeros.
+    by_level = sorted(range(1, len(kernels) + 1), key=lambda number: -(number & -number))
+    return [setting for number in by_level for setting in kernels[number - 1]]
+
+
+@functools.cache
+def _default_memory() -> int:
+    return min(DEFAULT_MEMORY, psutil.virtual_memory().total // 4)
+
+
+class FastEngine:
+    def __init__(
+        self,
+        folds: Sequence[Fold],
+        codes: np.ndarray,
+        preprocessor: Preprocessor,
+        kernel: Kernel,
+        jobs: int,
+        memory: int | None,
+    ) -> None:
+        if jobs < 1:
+            raise ValueError(f"jobs must be 1 or more, not {jobs}.")
+        self._preprocessor, self._kind = preprocessor, RBF if kernel.name == "rbf" else POLYNOMIAL
+        row_kinds = np.unique(preprocessor.row_kinds() * len(codes) + codes, return_inverse=True)[1]
+        self._layouts = layouts = [Layout(fold, codes, row_kinds) for fold in folds]
+        self._validation_starts = np.cumsum([0] + [len(fold.validation) for fold in folds]).tolist()
+        self._test_starts = np.cumsum([0] + [len(fold.test) for fold in folds]).tolist()
+        self._pairs = math.comb(int(codes.max()) + 1, 2)
+        self._values = sum(layout.size * layout.largest_pair for layout in layouts)
+        self._largest_pair = max(layout.largest_pair for layout in layouts)
+
+        slot_bytes = [4 * (layout.size + layout.pairs + 1) for layout in layouts]
+        slots = ARCHIVE_BYTES // sum(slot_bytes) - CURRENT_SLOTS
+        self._keeps_solutions = slots >= MIN_SLOTS
+        if not self._keeps_solutions:
+            slots = max(ARCHIVE_BYTES // 2 // max(slot_bytes), MIN_SLOTS)
+        self._slots = min(slots, MAX_SLOTS)
+        archive = (self._slots + CURRENT_SLOTS) * sum(slot_bytes[: None if self._keeps_solutions else 2 * jobs])
+        jobs = min(jobs, len(folds))
+        self._plan_memory((memory or _default_memory()) - archive - jobs * work_bytes(self._largest_pair), jobs)
+
+        self._stop = np.zeros(1, np.int32)
+        constant = POLYNOMIAL_CONSTANT if kernel.name == "poly" else 0.0
+        self._works = [make_work(layouts, self._stop, constant) for _ in range(jobs)]
+        self._splits: dict[int, Split] = {}
+        self._geometries: dict[int, Geometry] = {}
+        self._batch = Batch(validation_width=self._validation_starts[-1])
+        self._batch.allocate(geometries=len(folds), splits=len(folds))
+        self._batch_shape = (0, False, False)
+        self._retired_unconverged: list[int] = []
+        self._evaluate = compile_engine()
+
+    def _plan_memory(self, spare: int, jobs: int) -> None:
+        """Keep whole caches for as many folds as fit. The others take turns in what is left."""
+        features = self._preprocessor.width(self._layouts[0].fold)
+        stride = max(layout.stride(self._kind) for layout in self._layouts)
+        rows = max(layout.training_columns for layout in self._layouts)
+        table_bytes, folds, visitors = 8 * features * stride, len(self._layouts), 2 * jobs - 1
+        whole = table_bytes + 4 * stride * (rows + GROUP)
+        spare -= 3 * jobs * table_bytes  # copies made while a fold is being prepared
+        self._residents = folds if spare >= folds * whole else max(spare // whole - visitors, 0)
+        room = spare // min(visitors, folds) - table_bytes
+        self._capacity = rows if self._residents else max(room // (4 * stride), 0)
+
+    @property
+    def unconverged(self) -> int:
+        return sum(self._retired_unconverged) + sum(s.unconverged for s in self._splits.values())
+
+    @property
+    def test_seconds(self) -> float:
+        return sum(work.test_seconds for work in self._works)
+
+    def run(
+        self, settings: Sequence[Setting], test: bool, decisions: bool, deadline: float
+    ) -> Outcome | None:
+        """Predictions for every point, valid until the next call; None if the deadline came first."""
+        count, folds = len(settings), len(self._layouts)
+        self._size_batch(count, test, decisions)
+        self._points[:count] = settings
+        values = count * self._values
+        is_quick = values < (THREADED_VALUES if len(self._works) > 1 else QUICK_VALUES)
+        if is_quick and self._largest_pair <= QUICK_ROWS and len(self._geometries) == folds:
+            self._evaluate(self._works[0].address, self._batch.address, 0, folds, 0, count)
+        elif is_quick and self._largest_pair <= QUICK_ROWS:
+            for fold in range(folds):
+                self._run_piece(0, fold, 0, count, True)
+        elif not self._run_in_threads(count, deadline):
+            return None
+        validation, tested = self._outcome
+        return Outcome(
+            Predictions(validation.labels[:count], validation.decisions[:count]),
+            Predictions(tested.labels[:count], tested.decisions[:count]),
+        )
+
+    def _run_in_threads(self, count: int, deadline: float) -> bool:
+        try:
+            share_out(self._run_piece, len(self._works), len(self._layouts), count, self._stop, deadline - time.monotonic())
+            return not self._stop[0]
+        finally:
+            self._stop[0] = 0
+            for fold in list(self._geometries):
+                self._leave(fold)
+
+    def _run_piece(self, thread: int, fold: int, first: int, last: int, is_final: bool) -> None:
+        layout = self._layouts[fold]
+        if fold not in self._splits:
+            starts = self._validation_starts[fold], self._test_starts[fold]
+            self._splits[fold] = layout.make_split(self._slots, *starts)
+            self._batch.splits[fold] = self._splits[fold].address
+        if fold not in self._geometries:
+            rows, places = layout.rows_and_places()
+            table = self._preprocessor.prepare(layout.fold, rows)
+            self._geometries[fold] = layout.make_geometry(table, places, self._kind, self._capacity)
+            self._batch.geometries[fold] = self._geometries[fold].address
+        self._evaluate(self._works[thread].address, self._batch.address, fold, fold + 1, first, last)
+        if is_final:
+            self._leave(fold)
+
+    def _leave(self, fold: int) -> None:
+        if fold >= self._residents or not self._keeps_solutions:
+            del self._geometries[fold]
+        if not self._keeps_solutions:
+            self._retired_unconverged.append(self._splits.pop(fold).unconverged)
+
+    def _size_batch(self, count: int, test: bool, decisions: bool) -> None:
+        if count <= self._batch_shape[0] and (test, decisions) == self._batch_shape[1:]:
+            return
+        batch, pairs = self._batch, self._pairs * decisions
+        validated, tested = self._validation_starts[-1], self._test_starts[-1] * test
+        batch.test_width, batch.decision_width = tested, pairs
+        batch.points = self._points = np.empty((count, 3))
+        batch.validation_labels = np.empty((count, validated), np.int32)
+        batch.test_labels = np.empty((count, tested), np.int32)
+        batch.validation_decisions = np.zeros((count, validated, pairs))
+        batch.test_decisions = np.zeros((count, tested, pairs))
+        self._outcome = Outcome(
+            Predictions(batch.validation_labels, batch.validation_decisions),
+            Predictions(batch.test_labels, batch.test_decisions),
+        )
+        self._batch_shape = count, test, decisions
