@@ -1,0 +1,159 @@
+"""A data set, ready to be split and scored."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from svmtune.evaluation.data.cells import to_number
+from svmtune.evaluation.data.wording import counted, listing, names_of, quoted
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Features and labels, with an account of how they were read."""
+
+    name: str
+    X: pd.DataFrame | sparse.csr_matrix  # columns of floats or of text, NaN where missing
+    y: np.ndarray  # the user's labels: whole numbers, or text
+    target: str
+    groups: np.ndarray | None = None
+    group_column: str | None = None
+    replicates: str | None = None  # the id shared by replicates, whether or not it is the groups
+    ids: pd.DataFrame = field(default_factory=pd.DataFrame)
+    left_out: dict[str, str] = field(default_factory=dict)  # column -> what it is
+    missing_left_out: int = 0  # missing cells in the columns that the reader chose to leave out
+    notes: tuple[str, ...] = ()
+    layout: dict[str, Any] = field(default_factory=dict)  # for read_new_rows; fit for JSON
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self._headline()}>"
+
+    @property
+    def rows(self) -> int:
+        return self.X.shape[0]
+
+    @property
+    def features(self) -> int:
+        return self.X.shape[1]
+
+    @property
+    def classes(self) -> int:
+        return len(self.class_counts)
+
+    @property
+    def class_counts(self) -> dict[Any, int]:
+        """Rows in each class. Labels that are all numbers are ordered as numbers."""
+        labels, counts = np.unique(self.y, return_counts=True)
+        found = dict(zip(labels.tolist(), counts.tolist(), strict=True))
+        sizes: dict[Any, Any] = {label: to_number(str(label), ".") for label in found}
+        if None in sizes.values():
+            return found
+        return {label: found[label] for label in sorted(found, key=sizes.__getitem__)}
+
+    @property
+    def missing(self) -> int:
+        """Missing cells among the features."""
+        return 0 if sparse.issparse(self.X) else int(self.X.isna().to_numpy().sum())
+
+    @property
+    def duplicates(self) -> int:
+        """Rows that repeat an earlier one in every feature and the class."""
+        return int(self._repeats().sum())
+
+    def without_duplicates(self) -> "Dataset":
+        kept = np.flatnonzero(~self._repeats())
+        if len(kept) == self.rows:
+            return self
+        return replace(
+            self,
+            X=self.X[kept] if sparse.issparse(self.X) else self.X.iloc[kept].reset_index(drop=True),
+            y=self.y[kept],
+            groups=None if self.groups is None else self.groups[kept],
+            ids=self.ids.iloc[kept].reset_index(drop=True) if len(self.ids) else self.ids,
+            notes=(*self.notes, f"Dropped {counted(self.rows - len(kept), 'duplicate row')}."),
+        )
+
+    def binarised(self) -> "Dataset":
+        """Two classes by Wainer and Cawley's rule: in order, the 1st, 3rd, 5th ... become 1."""
+        labels = list(self.class_counts)
+        if len(labels) == 2:
+            return self
+        positive = set(labels[::2])
+        note = f"Made two classes: 1 is {names_of(labels[::2])}, and 0 is {names_of(labels[1::2])}."
+        return replace(
+            self,
+            y=np.array([label in positive for label in self.y.tolist()], dtype=np.int64),
+            notes=(*self.notes, note),
+            layout={**self.layout, "classes": [0, 1]},
+        )
+
+    def fingerprint(self) -> str:
+        """A hash of the parsed features, labels and groups; not of names, nor of a file's bytes."""
+        digest = hashlib.sha256()
+        groups = None if self.groups is None else self.groups.tolist()
+        digest.update(json.dumps([self.X.shape, self.y.tolist(), groups]).encode())
+        for row in self._row_digests():
+            digest.update(row)
+        return digest.hexdigest()
+
+    def summary(self) -> dict[str, Any]:
+        """What was read, fit for JSON."""
+        return {
+            "name": self.name,
+            "rows": self.rows,
+            "features": self.features,
+            "classes": self.classes,
+            "missing": self.missing + self.missing_left_out,
+            "missing_in_features": self.missing,
+            "target": self.target,
+            "class_counts": {str(label): rows for label, rows in self.class_counts.items()},
+            "text_features": self._text_columns(),
+            "sparse": sparse.issparse(self.X),
+            "duplicates": self.duplicates,
+            "groups": self.group_column,
+            "left_out": dict(self.left_out),
+            "notes": list(self.notes),
+        }
+
+    def describe(self) -> str:
+        """What was read, for the terminal."""
+        classes = (f"{quoted(label)} {rows:,}" for label, rows in self.class_counts.items())
+        target = f"Target: {quoted(self.target)} ({listing(classes, 10)})"
+        return "\n".join([self._headline(), target, *self.notes])
+
+    def _headline(self) -> str:
+        sizes = {"row": self.rows, "feature": self.features, "class": self.classes}
+        sizes["missing cell"] = self.missing
+        return f"{self.name}: " + ", ".join(counted(size, noun) for noun, size in sizes.items())
+
+    def _text_columns(self) -> list[str]:
+        if sparse.issparse(self.X):
+            return []
+        return [name for name, dtype in self.X.dtypes.items() if dtype.kind == "O"]
+
+    def _row_digests(self) -> list[bytes]:
+        if sparse.issparse(self.X):
+            indices, values = self.X.indices.astype("<i8"), self.X.data.astype("<f8")
+            spans = map(slice, self.X.indptr[:-1], self.X.indptr[1:])
+            rows = (indices[span].tobytes() + values[span].tobytes() for span in spans)
+        else:
+            text = self._text_columns()
+            # Adding zero turns -0.0 into 0.0, and NaN has more than one pattern of bits.
+            numbers = self.X.drop(columns=text).to_numpy(dtype="<f8") + 0.0
+            numbers[np.isnan(numbers)] = np.inf
+            words = self.X[text].to_numpy(dtype=object).tolist()
+            rows = (
+                row.tobytes() + "\0".join(c if isinstance(c, str) else "" for c in cells).encode()
+                for row, cells in zip(numbers, words, strict=True)
+            )
+        return [hashlib.sha256(row).digest() for row in rows]
+
+    def _repeats(self) -> np.ndarray:
+        first: dict[tuple[bytes, Any], int] = {}
+        keys = zip(self._row_digests(), self.y.tolist(), strict=True)
+        return np.array([first.setdefault(key, row) != row for row, key in enumerate(keys)])

@@ -1,0 +1,117 @@
+"""Weka's ARFF, dense and sparse, and KEEL's dialect of it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmtune.evaluation.data.formats.grid import Purpose
+from svmtune.evaluation.data.limits import check_shape
+from svmtune.evaluation.data.names import TARGET_NAMES, match_names, name_key
+from svmtune.evaluation.data.table import Column, SparseBlock, Table, pack
+
+Attribute = tuple[str, str | list[str]]  # a name, and NUMERIC, STRING or the levels
+
+_ATTRIBUTE = re.compile(r"""@attribute\s+('(?:\\.|[^'\\])*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.I)
+
+
+def read_arff(text: Iterable[str], purpose: Purpose) -> Table:
+    import arff
+
+    lines = [line.strip() for line in text]
+    start = next((n for n, line in enumerate(lines, 1) if line.lower().startswith("@data")), None)
+    body = range(len(lines) if start is None else start, len(lines))
+    places = np.array([n + 1 for n in body if lines[n] and lines[n][0] != "%"])
+    if not len(places):
+        raise ValueError("There are no rows of data: they belong under a line that says @data.")
+    is_sparse = lines[places[0] - 1].startswith("{")
+    header = [_plain_declaration(line) for line in lines[:start]]
+    if not any(line.startswith("@relation") for line in header):
+        header.insert(0, "@relation data")
+    reached = 0
+
+    def plain_lines() -> Iterator[str]:
+        nonlocal reached
+        for reached, line in enumerate(header, 1):  # noqa: B007
+            yield line
+        for reached in places:
+            yield lines[reached - 1].replace("<null>", "?")
+
+    try:
+        parsed = arff.load(plain_lines(), return_type=arff.LOD_GEN if is_sparse else arff.DENSE_GEN)
+        attributes = parsed["attributes"]
+        check_shape(len(places), len(attributes), dense=not is_sparse)
+        rows = list(parsed["data"])
+    except arff.ArffException as why:
+        why.line = reached
+        raise ValueError(
+            f"The ARFF file cannot be read. {_explain(why)} Correct line {reached}."
+        ) from why
+
+    table = Table([], [], places, "line")
+    if is_sparse:
+        _fill_sparse(table, attributes, rows, purpose)
+    else:
+        for attribute, values in zip(attributes, zip(*rows, strict=True), strict=True):
+            _add_column(table, attribute, values)
+    outputs = [line.split()[-1] for line in lines[:start] if re.match(r"(?i)@outputs?\s", line)]
+    table.target = next((name for name in outputs if name in table.names), None)
+    return table
+
+
+def _explain(error: Exception) -> str:
+    try:
+        return str(error)[:300]
+    except (TypeError, ValueError):  # the library takes a % in the data for a placeholder
+        return "A value does not fit its attribute."
+
+
+def _plain_declaration(line: str) -> str:
+    """Restate what the parser lacks: dates, tabs, and KEEL's ranges, inputs and outputs."""
+    if found := _ATTRIBUTE.match(line):
+        name, kind = found.groups()
+        if re.match(r"(?i)real|integer|numeric", kind):
+            kind = "numeric"
+        elif kind.lower().startswith("date"):
+            kind = "string"
+        return f"@attribute {name} {kind}"
+    if line.lower().startswith("@relation"):
+        return "@relation data"
+    return "" if line.lower().startswith(("@input", "@output")) else line
+
+
+def _add_column(table: Table, attribute: Attribute, values: Iterable[Any]) -> None:
+    name, kind = attribute
+    column: Column = np.array(values, dtype=float) if kind == "NUMERIC" else pack(values)
+    table.names.append(name)
+    table.columns.append(column)
+    if kind != "NUMERIC":
+        table.declared_text.add(name)
+
+
+def _fill_sparse(
+    table: Table, attributes: list[Attribute], rows: list[dict[int, Any]], purpose: Purpose
+) -> None:
+    """Numbers stay sparse. Text, and whatever may be the target, become ordinary columns."""
+    names = [name for name, _ in attributes]
+    dense = {len(names) - 1, *match_names(purpose.singled_out, names).values()}
+    for position, (name, kind) in enumerate(attributes):
+        is_flag = kind == ["0", "1"] and name_key(name) not in TARGET_NAMES
+        if kind != "NUMERIC" and not is_flag:
+            dense.add(position)
+    for position in sorted(dense):
+        kind = attributes[position][1]
+        omitted = kind[0] if isinstance(kind, list) else 0
+        _add_column(table, attributes[position], [row.get(position, omitted) for row in rows])
+    matrix = sparse.csr_matrix(
+        (
+            np.array([0 if j in dense else v for row in rows for j, v in row.items()], dtype=float),
+            np.array([position for row in rows for position in row], dtype=int),
+            np.cumsum([0, *map(len, rows)]),
+        ),
+        shape=(len(rows), len(names)),
+    )
+    kept = [position for position in range(len(names)) if position not in dense]
+    table.block = SparseBlock([names[position] for position in kept], matrix[:, kept])

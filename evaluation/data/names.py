@@ -1,0 +1,82 @@
+"""Column names: matching them as people type them, and what they suggest."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from svmtune.evaluation.data.wording import names_of, quoted
+
+# In order of preference. A feature may well have one of the weaker names.
+TARGET_NAMES = ("target", "targetclass", "classlabel", "label", "labels", "class", "classes")
+WEAK_TARGET_NAMES = ("outcome", "diagnosis", "survived", "species", "y")
+
+_ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "barcode", "accession"}
+_UNIT_OF_STUDY = re.compile(
+    "(sample|case|row|record|obs|observation|instance|serial|name|subject|patient|participant"
+    "|person|individual|donor|animal|mouse|rat|specimen)(id|no|nr|num|number|name|code)?"
+    "|index|idx|no|nr|unnamed0|"
+)
+
+
+def name_key(name: str) -> str:
+    """What is left of a name without its case, spacing and word separators."""
+    return re.sub(r"[\s_.\-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def named_like_id(name: str) -> bool:
+    words = _words(name)
+    at_an_end = {*words[:1], *words[-1:]}
+    return bool(at_an_end & _ID_WORDS or _UNIT_OF_STUDY.fullmatch("".join(words)))
+
+
+def named_like_date(name: str) -> bool:
+    words = _words(name)
+    return 0 < len(words) <= 2 and words[-1] in ("date", "datetime", "timestamp")
+
+
+def complete_names(names: Sequence[str]) -> list[str]:
+    """Give every column a name of its own: its position if it has none or shares one."""
+    complete: dict[str, None] = {}
+    for position, name in enumerate(names, 1):
+        name = name or f"column {position}"
+        while name in complete:
+            name = f"{name} (column {position})"
+        complete[name] = None
+    return list(complete)
+
+
+def match_names(wanted: Sequence[str], names: Sequence[str]) -> dict[str, int]:
+    """The position of each wanted name that is there, exactly or else beyond doubt."""
+    exact = {name: position for position, name in enumerate(names)}
+    found = {name: exact[name] for name in wanted if name in exact}
+    if len(found) == len(wanted):
+        return found
+    spare: dict[str, list[int]] = {}
+    for name, position in exact.items():
+        if name not in found:
+            spare.setdefault(name_key(name), []).append(position)
+    for name in wanted:
+        if name not in found and len(spare.get(name_key(name), ())) == 1:
+            found[name] = spare.pop(name_key(name))[0]
+    return found
+
+
+def find_column(wanted: str | int, names: Sequence[str], flag: str) -> int:
+    """The position of a column given by name, by number from 1, or as `first` or `last`."""
+    text = str(wanted).strip()
+    if found := match_names([text], names):
+        return found[text]
+    number = {"first": 1, "last": len(names)}.get(text, int(text) if text.isdecimal() else 0)
+    if 1 <= number <= len(names):
+        return number - 1
+    close = get_close_matches(text, names[:5000], n=3)
+    advice = f"Did you mean {names_of(close)}?" if close else f"There are {names_of(names, 12)}."
+    raise ValueError(
+        f"There is no column {quoted(text)} for {flag}. {advice} "
+        f"Give a name, or a number from 1 to {len(names)}."
+    )

@@ -1,0 +1,169 @@
+"""Reading rows to predict, with the columns and types that a model was trained on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from svmtune.evaluation.data.columns import ColumnReader, build_frame
+from svmtune.evaluation.data.formats.grid import Purpose
+from svmtune.evaluation.data.formats.header import edge_positions
+from svmtune.evaluation.data.layout import LAYOUT_VERSION, canonical, join_features
+from svmtune.evaluation.data.names import match_names, named_like_id
+from svmtune.evaluation.data.sources import naming, open_table
+from svmtune.evaluation.data.spellings import respell
+from svmtune.evaluation.data.table import FileOptions, SparseBlock, Table
+from svmtune.evaluation.data.target import label_cells, whole_number
+from svmtune.evaluation.data.wording import counted, names_of, quoted
+
+Layout = Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """One row for each row of the source, in its order."""
+
+    X: pd.DataFrame | sparse.csr_matrix
+    ids: pd.DataFrame  # as the source spells them
+    y: np.ndarray | None  # objects, None where a row has no label; None if no row has one
+    notes: tuple[str, ...]
+
+
+def read_new_rows(source: Any, layout: Layout, **file_options: Any) -> NewRows:
+    """Read `source` as the data set whose `layout` this is; options as for `load_dataset`."""
+    if layout.get("version") != LAYOUT_VERSION:
+        raise ValueError("The model's columns were recorded by a newer svmtune. Upgrade svmtune.")
+    options = FileOptions(**file_options)
+    options = replace(options, missing=(*options.missing, *layout["missing"]))
+    purpose = Purpose([layout["target"]], layout["columns"], keep_empty_rows=True)
+    with naming(source):
+        table = open_table(source, options, purpose)
+        if table.block is None and not (table.has_header and layout["header"]):
+            _name_by_position(table, layout, options)
+        rows = np.arange(len(table))
+        reader = ColumnReader(table, rows, options, doubt_points=layout["decimal"] == ",")
+        notes = list(table.notes)
+        found = match_names(layout["columns"], table.names)
+        X = _read_features(reader, layout, found, notes)
+        target = table.names.index(table.target) if table.target else found.get(layout["target"])
+        y = None if target is None else _read_labels(table, target, layout, options, notes)
+    extra = sorted(set(range(len(table.names))) - {*found.values(), target})
+    ids = {found[name] for name in layout["ids"] if name in found}
+    ids |= {j for j in set(extra) & {*edge_positions(len(table.names))} if _is_id(table, j)}
+    if ignored := [table.names[position] for position in extra if position not in ids]:
+        notes.append(f"Ignored columns that the model does not use: {names_of(ignored)}.")
+    id_cells = {table.names[position]: table.cells(position) for position in sorted(ids)}
+    return NewRows(X, build_frame(id_cells, len(table)), y, tuple(notes))
+
+
+def _is_id(table: Table, position: int) -> bool:
+    name = table.names[position]
+    return named_like_id(name) or (position == 0 and name in table.unnamed)
+
+
+def _name_by_position(table: Table, layout: Layout, options: FileOptions) -> None:
+    """Where either side has no names, columns can be matched by their order alone."""
+    if layout["header"] and table.place_word != "row" and options.header is None:
+        raise ValueError(
+            f"The first row names none of the model's columns ({names_of(layout['features'])}). "
+            "Add a header, or use --no-header if the columns are in the order of training."
+        )
+    if table.target:
+        table.names[-1] = table.target = layout["target"]
+    unlabelled = [name for name in layout["columns"] if name != layout["target"]]
+    orders = [layout["columns"], unlabelled, layout["features"]]
+    order = next((names for names in orders if len(names) == len(table.names)), None)
+    if order is None:
+        raise ValueError(
+            f"Without names, columns are matched by their order, but there are "
+            f"{len(table.names)} of them. Give the {len(unlabelled)} that the model was trained "
+            "on, with or without the target."
+        )
+    if table.target:
+        order = [*(name for name in order if name != table.target), table.target]
+    table.names = list(order)
+
+
+def _read_features(
+    reader: ColumnReader, layout: Layout, found: dict[str, int], notes: list[str]
+) -> pd.DataFrame | sparse.csr_matrix:
+    features = layout["features"]
+    block = _align_block(reader.table.block, [f for f in features if f not in found], notes)
+    columns = {
+        name: _read_column(reader, layout, name, found[name], notes)
+        for name in features
+        if name in found
+    }
+    X = join_features(columns, block, reader.rows)
+    if block is not None:
+        order = {name: position for position, name in enumerate([*block.names, *columns])}
+        X = X[:, [order[name] for name in features]] if sparse.issparse(X) else X[features]
+    if not layout["sparse"]:
+        return pd.DataFrame(X.toarray(), columns=features) if sparse.issparse(X) else X
+    if not sparse.issparse(X) and (gaps := X.columns[X.isna().any()].tolist()):
+        raise ValueError(
+            f"A model trained on sparse data takes no missing values. Fill in {names_of(gaps)}."
+        )
+    return canonical(X if sparse.issparse(X) else X.to_numpy())
+
+
+def _align_block(
+    block: SparseBlock | None, wanted: list[str], notes: list[str]
+) -> SparseBlock | None:
+    """The wanted columns of the sparse block, which are all that the other columns lack."""
+    found = match_names(wanted, block.names) if block else {}
+    lacking = [name for name in wanted if name not in found]
+    if block and block.open_ended:
+        lacking = [name for name in lacking if not name.startswith("feature ")]
+    if lacking:
+        raise ValueError(
+            f"The model needs {counted(len(lacking), 'column')} that the data lacks: "
+            f"{names_of(lacking, 10)}. Add or rename {'them' if lacking[1:] else 'it'}."
+        )
+    if block is None:
+        return None
+    if unused := len(block.names) - len(found):
+        notes.append(f"Ignored {counted(unused, 'column')} that the model does not use.")
+    zeros = sparse.csr_matrix((block.matrix.shape[0], 1))
+    padded = sparse.hstack([block.matrix, zeros], format="csr")
+    return SparseBlock(wanted, padded[:, [found.get(name, len(block.names)) for name in wanted]])
+
+
+def _read_column(
+    reader: ColumnReader, layout: Layout, name: str, position: int, notes: list[str]
+) -> np.ndarray:
+    if name in layout["levels"]:
+        levels = frozenset(layout["levels"][name])
+        values = respell(reader.text(position, levels), levels)
+        if unseen := sorted(value for value in set(values) - levels if isinstance(value, str)):
+            notes.append(f"Column {quoted(name)} has values new to the model: {names_of(unseen)}.")
+        return values
+    values = reader.numbers(position)
+    unit, trained = reader.units.get(reader.table.names[position]), layout["units"].get(name)
+    if unit and unit != trained:
+        raise ValueError(
+            f"Column {quoted(name)} is in {quoted(unit)}, but the model was trained on "
+            f"{quoted(trained) if trained else 'plain numbers'}. Write it as in training."
+        )
+    return values
+
+
+def _read_labels(
+    table: Table, position: int, layout: Layout, options: FileOptions, notes: list[str]
+) -> np.ndarray | None:
+    classes = {str(label): label for label in layout["classes"]}
+    cells = table.cells(position)
+    labels = label_cells(table, position, options.missing)
+    labels = np.where([cell in classes for cell in cells], cells, labels)
+    labels = respell(labels, classes)
+    if isinstance(layout["classes"][0], int):
+        classes |= {"NA": None, "null": None}
+        numbers = {label: whole_number(label) for label in set(labels)}
+        classes |= {label: number for label, number in numbers.items() if number is not None}
+    y = np.array([classes.get(label, label or None) for label in labels], dtype=object)
+    if unseen := sorted(set(y) - {None, *layout["classes"]}, key=str):
+        notes.append(f"The model was not trained on the labels {names_of(unseen)}.")
+    return y if set(y) != {None} else None

@@ -1,0 +1,145 @@
+"""Choosing the target column, and reading its cells as classes."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from svmtune.evaluation.data.cells import MISSING_LABEL, MISSING_TEXT, is_date, is_number
+from svmtune.evaluation.data.formats.header import edge_positions
+from svmtune.evaluation.data.limits import check_limit
+from svmtune.evaluation.data.names import TARGET_NAMES, WEAK_TARGET_NAMES, name_key
+from svmtune.evaluation.data.spellings import unify_spellings
+from svmtune.evaluation.data.table import Table
+from svmtune.evaluation.data.wording import counted, names_of, quoted
+
+_WHOLE_NUMBER = re.compile(r"([-+]?(?:0|[1-9]\d{0,17}))(?:[.,]0*)?", re.A)
+_SCIENTIFIC = re.compile(r"[-+]?\d\.\d+[eE][-+]\d\d", re.A)
+
+
+def choose_target(table: Table, taken: Collection[int], notes: list[str]) -> int:
+    """The column that the format names, else one named like a target, else the last."""
+    if table.target is not None:
+        return table.names.index(table.target)
+    free = [position for position in range(len(table.names)) if position not in taken]
+    if not free:
+        raise ValueError("No column is left to be the target. Drop fewer.")
+    keys = {name_key(table.names[position]): position for position in free}
+    if "x" in keys and keys.get("y") != free[-1]:
+        keys.pop("y", None)  # a coordinate
+    named = [keys[key] for key in TARGET_NAMES if key in keys]
+    named += [keys[key] for key in WEAK_TARGET_NAMES if key in keys and _fits(table, keys[key])]
+    if len(named) > 1:
+        notes.append(
+            f"Also named like a target: {names_of(table.names[j] for j in named[1:])}. "
+            "Use --target to take one, or --drop if it gives the answer away."
+        )
+    if not named and not table.has_header and len(free) > 1 and _fits(table, free[0]):
+        notes.append(
+            "There is no header, so the last column is the target. "
+            "If the classes are in the first, use --target first."
+        )
+    return named[0] if named else free[-1]
+
+
+def label_cells(table: Table, position: int, missing: Sequence[str]) -> np.ndarray:
+    """Each row's label as text, or '' where it has none."""
+    cells = table.cells(position)
+    distinct = set(cells)
+    if table.names[position] in table.declared_text:
+        absent: Collection[str] = ()
+    elif all(map(is_number, distinct - MISSING_TEXT)) and len(distinct - MISSING_TEXT) > 1:
+        absent = MISSING_TEXT  # among numbered classes, NA is R's word for none
+    else:
+        absent = MISSING_LABEL
+    absent = {*absent, *missing}
+    return np.array(["" if cell in absent else cell for cell in cells], dtype=object)
+
+
+def whole_number(label: str) -> int | None:
+    """1 for '1', '+1' and '1.0'. A code such as '01' keeps its spelling, so it is no number."""
+    if _SCIENTIFIC.fullmatch(label) and float(label).is_integer() and abs(float(label)) < 2**53:
+        return int(float(label))  # as numpy.savetxt writes it
+    found = _WHOLE_NUMBER.fullmatch(label)
+    return int(found[1]) if found else None
+
+
+def read_classes(
+    table: Table, position: int, labels: np.ndarray, letter_case: str | None, notes: list[str]
+) -> np.ndarray:
+    """Whole numbers where every label is one, else text. Refuses what are not classes."""
+    name = table.names[position]
+    if fault := _fault(labels):
+        raise ValueError(
+            f"The target, column {quoted(name)}, {fault}. svmtune classifies: it needs a column "
+            f"of a few classes, each on several rows. {_advice(table, position)}"
+        )
+    numbers = {label: whole_number(label) for label in set(labels)}
+    if None not in numbers.values():
+        y = np.array([numbers[label] for label in labels], dtype=np.int64)
+    else:
+        y = unify_spellings(_one_spelling(labels, numbers), name, letter_case, notes)
+    classes = set(y.tolist())
+    if len(classes) == 1:
+        raise ValueError(
+            f"The target, column {quoted(name)}, has only one class, {names_of(classes)}, and "
+            f"classifying needs two. {_advice(table, position)}"
+        )
+    check_limit("classes", len(classes), f"Column {quoted(name)}", _advice_on_flag())
+    for label in sorted(classes & {"NA", "null", "None"}):
+        notes.append(f"{quoted(label)} is a class. If it means no label, use --missing {label}.")
+    return y
+
+
+def _one_spelling(labels: np.ndarray, numbers: dict[str, int | None]) -> np.ndarray:
+    """Beside classes that are words, '1' and '1.0' are still one class."""
+    spelt = {label: label if number is None else str(number) for label, number in numbers.items()}
+    return np.array([spelt[label] for label in labels], dtype=object)
+
+
+def _fault(labels: np.ndarray) -> str | None:
+    """Why these labels are not classes, if they are not."""
+    counts = Counter(labels)
+    rows, values = len(labels), len(counts)
+    if not rows:
+        return "is empty"
+    amount = f"({counted(values, 'different value')} in {counted(rows, 'row')})"
+    mostly_single = values > max(rows / 2, 3)
+    if values > 10 and all(map(is_date, counts)):
+        return f"holds dates {amount}"
+    numeric = [label for label in counts if is_number(label)]
+    if len(numeric) < 0.8 * values:
+        return f"looks like an id or free text {amount}" if mostly_single else None
+    whole = [int(label) if label.isdecimal() else whole_number(label) for label in numeric]
+    numbers = [number for number in whole if number is not None]
+    if len(numbers) < len(whole):
+        is_measurement = values > 10 or mostly_single
+    else:
+        # Classes may be many, but then they are numbered without gaps and none is very rare.
+        is_gapless = max(numbers) - min(numbers) < 1.1 * values
+        rare = sum(count < 3 for count in counts.values())
+        is_measurement = mostly_single or (
+            values > 30 and rare > values * (0.3 if is_gapless else 0.1)
+        )
+    return f"looks like a measurement or an id {amount}" if is_measurement else None
+
+
+def _fits(table: Table, position: int) -> bool:
+    labels = label_cells(table, position, ())
+    labels = labels[labels != ""]
+    return 1 < len(set(labels)) <= 30 and _fault(labels) is None
+
+
+def _advice_on_flag() -> str:
+    return "Name the column of classes with --target."
+
+
+def _advice(table: Table, target: int) -> str:
+    if table.names and any(name_key(cell) in TARGET_NAMES for cell in table.cells(0)[:100_000]):
+        return "If each column is a sample, use --transpose."
+    likelier = [j for j in edge_positions(len(table.names)) if j != target and _fits(table, j)]
+    likelier.sort(key=lambda position: len(set(table.cells(position))))
+    if not likelier:
+        return f"No other column looks like classes. {_advice_on_flag()}"
+    return f"Likelier: {names_of(table.names[j] for j in likelier)}. {_advice_on_flag()}"
