@@ -1,5 +1,6 @@
 """Tables as LaTeX, for a document that loads booktabs, graphicx and T1 fontenc."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -7,10 +8,9 @@ ROWS_PER_PAGE = 44
 COLUMNS_PER_PAGE = 11
 
 _GREEK = {
-    "α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ε": "epsilon", "θ": "theta",
-    "λ": "lambda", "μ": "mu", "π": "pi", "ρ": "rho", "σ": "sigma", "τ": "tau", "χ": "chi",
-    "ω": "omega", "Δ": "Delta",
-}  # fmt: skip  # noqa: RUF001
+    unicodedata.lookup(f"GREEK SMALL LETTER {name.replace('lambda', 'lamda')}"): name
+    for name in ("alpha", "beta", "gamma", "delta", "epsilon", "lambda", "mu", "sigma", "chi")
+}
 _ESCAPES = {
     **{character: "\\" + character for character in "&%$#_{}"},
     **{character: f"$\\{name}$" for character, name in _GREEK.items()},
@@ -26,9 +26,8 @@ _ESCAPES = {
     "[": "{[}",
     "]": "{]}",
     "*": "{*}",
-    "-": "-{}",  # two in a row would join into a dash
     "−": "$-$",
-    "–": "--",
+    "–": r"\textendash{}",
     "±": r"$\pm$",
     "×": r"$\times$",
     "≤": r"$\le$",
@@ -51,7 +50,8 @@ def _escape_character(character: str) -> str:
 
 def escape(text: str) -> str:
     """LaTeX that prints the text and does nothing else."""
-    return "".join(map(_escape_character, unicodedata.normalize("NFC", text)))
+    pieces = map(_escape_character, unicodedata.normalize("NFC", text))
+    return re.sub("-(?=-)", "-{}", "".join(pieces))  # two hyphens would join into a dash
 
 
 def latex_table(

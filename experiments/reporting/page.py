@@ -173,8 +173,9 @@ def _cell_text(value: Any, form: Format | None) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if callable(form):
-        return form(value)
-    if not isinstance(value, numbers.Real):
+        text = form(value)
+    elif isinstance(value, numbers.Real):
+        text = format(value, form or ("d" if isinstance(value, numbers.Integral) else ".4f"))
+    else:
         return str(value)
-    text = format(value, form or ("d" if isinstance(value, numbers.Integral) else ".4f"))
     return re.sub("^-", "−", text)

@@ -8,7 +8,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 COLUMN = 3.45  # inches: one column of a two-column journal
 PAGE = 7.0  # both columns
@@ -64,9 +64,14 @@ def short_labels(names: Sequence[Any], width: int = 22) -> list[str]:
 
 
 def plain_log_ticks(axis: Axis) -> None:
-    """Label a logarithmic axis with plain numbers, since mathematical text is off."""
+    """Label a logarithmic axis with plain numbers. Call it once the data are drawn."""
+    low, high = axis.get_view_interval()
+    if high < 10 * low:
+        axis.set_major_locator(MaxNLocator(4))
+    elif high < 200 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 3)))
+    axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    axis.set_minor_formatter(NullFormatter())
 
 
 def render(draw: Callable[[Figure], None], size: tuple[float, float]) -> tuple[bytes, bytes]:

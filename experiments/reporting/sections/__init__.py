@@ -1,0 +1,1 @@
+"""The sections of a comparison's report. One that does not apply has no blocks."""
