@@ -1,4 +1,4 @@
-"""Search spaces and memory sizes as users write them, and points as users read them."""
+"""Search spaces, weights and sizes as users write them, and points as users read them."""
 
 import math
 import re
@@ -119,6 +119,19 @@ def parse_memory(memory: str | int | None) -> int:
     if not size or not float(size[1]):
         raise ValueError(f"Memory is a size with a unit, such as 500MB or 4GB, not {memory!r}.")
     return int(float(size[1]) * _UNITS[size[2]])
+
+
+def parse_class_weight(text: str) -> str | dict[str, float] | None:
+    """`balanced`, `none`, or weights by class name from text such as "yes=5,no=1"."""
+    if text in ("balanced", "none"):
+        return None if text == "none" else text
+    parts = [part.rpartition("=") for part in text.split(",")]
+    try:
+        return {name.strip(): float(weight) for name, _, weight in parts}
+    except ValueError:
+        raise ValueError(
+            f"A class weight is balanced, or weights such as yes=5,no=1, not {text!r}."
+        ) from None
 
 
 def _space_of(ranges: Mapping[str, Range]) -> Space:

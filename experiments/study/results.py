@@ -53,6 +53,7 @@ class StudyResults:
             for name, column in plain_values(self._axes[method], points).items():
                 values[name][runs.index] = column
         rest = self._stored[RUN_COLUMNS[len(CELL_COLUMNS) :]]
+        rest = rest.astype({name: int for name in COUNT_COLUMNS if rest[name].notna().all()})
         return pd.concat([self._stored[CELL_COLUMNS], pd.DataFrame(values), rest], axis=1)
 
     @cached_property

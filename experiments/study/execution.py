@@ -1,0 +1,128 @@
+"""Do the pending runs, here or on a cluster, and store each batch as it finishes."""
+
+import signal
+import sys
+import threading
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import joblib
+import psutil
+from tqdm import tqdm
+
+from svmtune.experiments.spaces import parse_memory
+from svmtune.experiments.study.costs import relative_cost
+from svmtune.experiments.study.plan import Plan
+from svmtune.experiments.study.pool import Worker, run_on_workers, share_memory
+from svmtune.experiments.study.records import Cell, Outcome, Record
+from svmtune.experiments.study.store import Store
+from svmtune.tuners.tuner import require_count
+
+
+@dataclass(frozen=True)
+class Resources:
+    """Where a study runs. None of it can change a result."""
+
+    jobs: int
+    memory: int | None
+    cluster: Any = None  # a connected Dask client
+
+
+def choose_resources(jobs: int | None, memory: str | int | None, cluster: Any) -> Resources:
+    jobs = joblib.cpu_count() if jobs in (None, -1) else jobs
+    require_count("jobs", jobs, 1)
+    return Resources(int(jobs), None if memory is None else parse_memory(memory), cluster)
+
+
+def run_cells(
+    plan: Plan, cells: list[Cell], resources: Resources
+) -> Generator[list[Record], None, None]:
+    """Batches of finished runs, a few times a second. Closing the generator ends the workers."""
+    skips = [(cell, plan.datasets[cell.dataset].skipped) for cell in cells]
+    yield [(cell, Outcome("skipped", reason)) for cell, reason in skips if reason]
+    cells = [cell for cell, reason in skips if not reason]
+    if not cells:
+        return
+    if resources.cluster is not None:
+        from svmtune.experiments.study.cluster import run_on_cluster
+
+        yield from run_on_cluster(resources.cluster, plan, cells, resources.memory)
+        return
+    spare = parse_memory(resources.memory)
+    if resources.memory is not None:
+        spare -= psutil.Process().memory_info().rss
+    largest = max(plan.datasets[name].entry.bytes for name in {cell.dataset for cell in cells})
+    count, memory = share_memory(spare, min(resources.jobs, len(cells)), largest)
+    with ExitStack() as stack:
+        workers = [
+            stack.enter_context(closing(Worker(plan.packed_job, threads, memory)))
+            for threads in ((resources.jobs + at) // count for at in range(count))
+        ]
+        yield from run_on_workers(workers, cells, plan.data)
+
+
+def execute(plan: Plan, cells: list[Cell], resources: Resources, store: Store, show: bool) -> None:
+    with (
+        closing(_Progress(plan, cells, show)) as progress,
+        _deferred_interrupt() as interrupted,
+        closing(run_cells(plan, cells, resources)) as batches,
+    ):
+        for batch in batches:
+            if batch:
+                store.add(batch)
+            progress.update(batch)
+            if interrupted.is_set():
+                break
+    if interrupted.is_set():
+        interrupt = KeyboardInterrupt()
+        interrupt.add_note("Every finished run is stored, and the same command resumes the study.")
+        raise interrupt
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Turn Ctrl-C into a flag, so that it cannot fall between a run's end and its commit."""
+    interrupted = threading.Event()
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if not in_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield interrupted
+        return
+    signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+class _Progress:
+    """A bar that moves by the runs' expected cost, since one may take a thousand times another."""
+
+    def __init__(self, plan: Plan, cells: list[Cell], show: bool) -> None:
+        self._plan = plan
+        self._done, self._total = 0, len(cells)
+        self._failing: set[str] = set()
+        self._bar = tqdm(
+            total=sum(relative_cost(plan, cell) for cell in cells),
+            desc=f"0/{len(cells)} runs",
+            bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed} spent, {remaining} left",
+            smoothing=0,
+            miniters=0,
+            mininterval=0.2 if sys.stderr.isatty() else 10,
+            disable=not show,
+        )
+
+    def update(self, batch: list[Record]) -> None:
+        for cell, outcome in batch:
+            if outcome.status == "failed" and cell.method not in self._failing:
+                self._failing.add(cell.method)
+                if not self._bar.disable:
+                    name = self._plan.job.methods[cell.method].name
+                    tqdm.write(f"{name} failed on {cell.dataset}: {outcome.error}", sys.stderr)
+        self._done += len(batch)
+        self._bar.set_description_str(f"{self._done}/{self._total} runs", refresh=False)
+        self._bar.update(sum(relative_cost(self._plan, cell) for cell, _ in batch))
+
+    def close(self) -> None:
+        self._bar.close()

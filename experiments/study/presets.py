@@ -1,0 +1,63 @@
+"""The studies of the two papers, as settings."""
+
+from typing import Any, NamedTuple
+
+from svmtune.evaluation.resampling import NAMED_PROCEDURES
+
+
+class Preset(NamedTuple):
+    summary: str
+    settings: dict[str, Any]
+
+
+SIX_TUNERS = ["ga", "pso", "eda", "random", "grid", "default"]
+
+_MANTOVANI = {
+    "protocol": "single-cv",
+    "folds": 10,
+    "tuners": SIX_TUNERS,
+    "budget": [2500],
+    "repeats": 30,
+    "drop_duplicates": True,
+}
+
+_LIBSVM_C = "log2_C=-5:15"
+_LIBSVM_GAMMA = "log2_gamma=-15:3"
+_WAINER = {
+    "protocol": "nested",
+    "outer": "kf2",
+    "repeats": 1,
+    "tuners": ["grid"],
+    "resampling": [name for name in NAMED_PROCEDURES if name != "loo"],
+    "baseline": "kf5",
+    "binarise": True,
+    # Appendix B drops the sets where no cross-validation has 5 test rows of each class. These two
+    # limits leave out exactly those, and post-operative, which its table omits.
+    "min_rows": 40,
+    "min_class_rows": 10,
+    # An even grid of 110 points on this box is libsvm's 11 × 10.
+    "per_kernel": {
+        "rbf": {"budget": [110], "space": f"{_LIBSVM_C},{_LIBSVM_GAMMA}"},
+        "linear": {"budget": [11], "space": _LIBSVM_C},
+        # The paper gives no grid for this kernel: 7 × 7 × 3, in libsvm's steps.
+        "poly": {"budget": [147], "space": "log2_C=-5:7,log2_gamma=-13:-1,degree=2:4"},
+    },
+}
+
+PRESETS = {
+    "mantovani": Preset(
+        "Six tuners at 2500 evaluations under single CV (Mantovani et al. 2015).", _MANTOVANI
+    ),
+    "mantovani-budgets": Preset(
+        "The GA at 200, 2500, 5000 and 10000 evaluations (their Table II).",
+        _MANTOVANI | {"tuners": ["ga"], "budget": [200, 2500, 5000, 10000]},
+    ),
+    "wainer": Preset(
+        "19 resampling procedures with libsvm's grid under nested CV (Wainer and Cawley 2017).",
+        _WAINER,
+    ),
+    "wainer-kernels": Preset(
+        "kf2 and kf3 against kf5, for the linear and polynomial kernels (their Table 6).",
+        _WAINER | {"kernel": ["linear", "poly"], "resampling": ["kf2", "kf3", "kf5"]},
+    ),
+}

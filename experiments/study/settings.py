@@ -1,0 +1,217 @@
+"""What defines a study: defaults, then a preset, then a study file, then flags."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from svmtune.evaluation.data.table import FileOptions
+from svmtune.evaluation.resampling import check_procedure
+from svmtune.experiments.spaces import parse_class_weight
+from svmtune.experiments.study.presets import PRESETS, SIX_TUNERS
+from svmtune.tuners import split_specs
+from svmtune.tuners.tuner import require_count
+
+FILE_FORMAT = 1
+READING_OPTIONS = (
+    *("target", "groups", "drop", "keep", "text", "drop_duplicates", "letter_case"),
+    *(each.name for each in fields(FileOptions)),
+)
+
+_CHOICES = {
+    "protocol": ("single-cv", "nested"),
+    "engine": ("fast", "sklearn"),
+    "rank_by": ("test", "validation"),
+}
+_LEAST = {"repeats": 1, "seed": 0, "folds": 3, "min_rows": 0, "min_class_rows": 0}
+_PROTOCOL_OF = {"resampling": "nested", "outer": "nested", "folds": "single-cv"}
+
+
+@dataclass
+class Settings:
+    """The keys of a study file, which are also the keywords of `compare` and its flags."""
+
+    data: Any = None
+    tuners: list[Any] = field(default_factory=SIX_TUNERS.copy)
+    budget: list[int] = field(default_factory=lambda: [2500])
+    repeats: int = 30
+    seed: int = 0
+    protocol: str = "single-cv"
+    folds: int = 10
+    outer: Any = "kf2"
+    resampling: list[Any] = field(default_factory=lambda: ["kf5"])
+    kernel: list[str] = field(default_factory=lambda: ["rbf"])
+    space: Any = None
+    objective: Any = None
+    metric: Any = "accuracy"
+    positive: Any = None
+    class_weight: Any = None
+    preprocess: Any = "standard"
+    engine: str = "fast"
+    time_limit: float | None = None
+    binarise: bool = False
+    min_rows: int = 0
+    min_class_rows: int = 0
+    baseline: str | None = None
+    tie: float = 0.005
+    threshold: float | None = None
+    rank_by: str = "test"
+    per_kernel: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    # The rest is no key: it is worked out from the keys and from where they were given.
+    reading: dict[str, Any] = field(default_factory=dict)
+    preset: str | None = None
+    baseline_is_optional: bool = False  # a preset's baseline may not be among the user's methods
+    directories: dict[str, Path] = field(default_factory=dict)
+
+    @property
+    def nested(self) -> bool:
+        return self.protocol == "nested"
+
+    def for_kernel(self, kernel: str, key: str) -> Any:
+        return self.per_kernel.get(kernel, {}).get(key, getattr(self, key))
+
+    def directory(self, key: str) -> Path:
+        """Where the relative paths under `key` start."""
+        return self.directories.get(key, Path())
+
+
+KEYS = tuple(each.name for each in fields(Settings))[:-4]
+
+
+def gather_settings(
+    given: Mapping[str, Any], preset: str | None, study: str | os.PathLike[str] | None
+) -> Settings:
+    """Check and combine the three sources. In `given`, None means unset, but for `preprocess`."""
+    given = {key: value for key, value in given.items() if value is not None or key == "preprocess"}
+    written, directory = ({}, Path()) if study is None else _read_study_file(Path(study))
+    named = written.pop("preset", None)
+    preset = preset or named
+    if preset is not None and preset not in PRESETS:
+        raise ValueError(f"Unknown preset {preset!r}. Choose from {', '.join(PRESETS)}.")
+
+    settings = Settings(preset=preset)
+    for layer in (PRESETS[preset].settings if preset else {}, written, given):
+        _apply(settings, layer)
+    settings.baseline_is_optional = "baseline" not in written | given
+    settings.directories = dict.fromkeys(written.keys() - given.keys(), directory)
+    return settings
+
+
+def _apply(settings: Settings, layer: Mapping[str, Any]) -> None:
+    # A later budget or space holds for every kernel.
+    settings.per_kernel = {
+        kernel: {key: value for key, value in own.items() if key not in layer}
+        for kernel, own in settings.per_kernel.items()
+    }
+    for key, value in layer.items():
+        if key in READING_OPTIONS:
+            settings.reading[key] = value
+        elif key in KEYS:
+            setattr(settings, key, _checked(key, value))
+        else:
+            near = get_close_matches(key, [*KEYS, *READING_OPTIONS], 1)
+            cure = f"Did you mean {near[0]}?" if near else f"Choose from {', '.join(KEYS)}."
+            raise ValueError(f"A study has no setting {key!r}. {cure}")
+    if "protocol" not in layer and ("resampling" in layer or "outer" in layer):
+        settings.protocol = "nested"
+    for key, protocol in _PROTOCOL_OF.items():
+        if key in layer and settings.protocol != protocol:
+            raise ValueError(
+                f"--{key} belongs to the {protocol} protocol, and this study is "
+                f"{settings.protocol}. Leave it out, or use --protocol {protocol}."
+            )
+
+
+def _checked(key: str, value: Any) -> Any:
+    """The value in the one form that the rest of the study expects."""
+    if key in _CHOICES and value not in _CHOICES[key]:
+        raise ValueError(f"Unknown {key} {value!r}. Choose from {', '.join(_CHOICES[key])}.")
+    match key:
+        case _ if key in _LEAST:
+            require_count(key, value, _LEAST[key])
+            return int(value)
+        case "tuners":
+            return _listed(key, split_specs(value) if isinstance(value, str) else value)
+        case "budget":
+            return [_budget(each) for each in _listed(key, value)]
+        case "kernel":
+            return _listed(key, value)
+        case "resampling":
+            return [_procedure(each) for each in _listed(key, value)]
+        case "outer":
+            return _procedure(value)
+        case "baseline":
+            return str(value)
+        case "binarise" if not isinstance(value, bool):
+            raise ValueError(f"binarise is true or false, not {value!r}.")
+        case "tie" | "threshold" | "time_limit":
+            is_number = isinstance(value, Real) and 0 <= float(value) < np.inf
+            if not is_number or (key == "time_limit" and not value):
+                least = "above 0" if key == "time_limit" else "from 0 up"
+                raise ValueError(f"{key} must be a number {least}, not {value!r}.")
+            return float(value)
+        case "class_weight" if isinstance(value, str):
+            return parse_class_weight(value)
+        case "preprocess" if value == "none":
+            return None
+        case "per_kernel":
+            return _per_kernel(value)
+    return value
+
+
+def _listed(key: str, value: Any) -> list[Any]:
+    if isinstance(value, str):
+        value = [part.strip() for part in value.split(",") if part.strip()]
+    values = list(value) if isinstance(value, list | tuple | range | np.ndarray) else [value]
+    if not values:
+        raise ValueError(f"The list for {key} is empty. Give at least one.")
+    return values
+
+
+def _budget(value: Any) -> int:
+    value = int(value) if isinstance(value, str) and value.isdecimal() else value
+    require_count("A budget", value, 1)
+    return int(value)
+
+
+def _procedure(value: Any) -> Any:
+    if isinstance(value, str | int):
+        return check_procedure(f"kf{value}" if isinstance(value, int) else value).name
+    if not hasattr(value, "split"):
+        raise ValueError(
+            "In a study, a resampling procedure is a name such as kf5, or a scikit-learn splitter."
+        )
+    return value
+
+
+def _per_kernel(tables: Any) -> dict[str, dict[str, Any]]:
+    if not isinstance(tables, Mapping) or not all(
+        isinstance(own, Mapping) and own.keys() <= {"budget", "space"} for own in tables.values()
+    ):
+        raise ValueError("per_kernel gives each kernel a table with a budget, a space or both.")
+    return {
+        kernel: {key: _checked(key, value) for key, value in own.items()}
+        for kernel, own in tables.items()
+    }
+
+
+def _read_study_file(path: Path) -> tuple[dict[str, Any], Path]:
+    """The file's settings, and the folder from which its relative paths start."""
+    if not path.is_file():
+        raise ValueError(f"There is no study file {path}. Check the path.")
+    try:
+        written = tomllib.loads(path.read_text("utf-8-sig"))
+    except ValueError as error:
+        raise ValueError(f"{path} is not a TOML file in UTF-8: {error}") from None
+    if written.pop("format", FILE_FORMAT) != FILE_FORMAT:
+        raise ValueError(f"{path} was written by a later svmtune. Upgrade svmtune.")
+    written = {key.replace("-", "_"): value for key, value in written.items()}
+    directory = path.parent.resolve() / str(written.pop("directory", ""))
+    return written, Path(os.path.normpath(directory))
