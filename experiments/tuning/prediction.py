@@ -1,0 +1,94 @@
+"""Apply a saved model to new rows."""
+
+import csv
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from svmtune.evaluation.data import NewRows, read_new_rows
+from svmtune.evaluation.folds import Predictions
+from svmtune.evaluation.metrics import resolve_metric
+from svmtune.experiments.reporting.spreadsheet import write_csv
+from svmtune.experiments.tuning.ids import beside_ids
+from svmtune.experiments.tuning.margins import class_margins, pair_decisions, probabilities
+from svmtune.experiments.tuning.model import Model, load_model
+
+PathLike = str | os.PathLike[str]
+
+
+def predict(
+    model: Model | PathLike, data: Any, out: PathLike | None = None, **file_options: Any
+) -> pd.DataFrame:
+    """One row for each row of `data`: its ids, `prediction` and `decision`.
+
+    `model` is a `Model` or the folder that `tune` wrote. If the rows have labels, they are in the
+    column `actual`, and `attrs["scores"]` scores them. `attrs["notes"]` says how they were read.
+    """
+    if out is not None:
+        out = Path(out).expanduser()
+        _check_output(out, data)
+    if not isinstance(model, Model):
+        model = load_model(model)
+    rows = read_new_rows(data, model.layout, **file_options)
+    decisions = pair_decisions(model.pipeline, rows.X)
+    margins, elected = class_margins(decisions)
+    classes = model.classes.tolist()
+    shown = elected if model.positive is None else classes.index(model.positive)
+    columns = {
+        "prediction": model.classes[elected],
+        "decision": margins[np.arange(len(margins)), shown],
+    }
+    if model.slope is not None:
+        shares = probabilities(decisions, model.slope).T
+        columns |= {f"probability_{name}": p for name, p in zip(classes, shares, strict=True)}
+    if rows.y is not None:
+        columns["actual"] = rows.y
+    table = beside_ids(rows.ids, columns)
+    if isinstance(data, pd.DataFrame) and len(data) == len(table):
+        table.index = data.index
+    table.attrs = {"notes": list(rows.notes), "scores": _scores(model, rows, elected, decisions)}
+    if out is not None:
+        write_csv(table, out)
+    return table
+
+
+def _scores(
+    model: Model, rows: NewRows, elected: np.ndarray, decisions: np.ndarray
+) -> dict[str, float]:
+    """Scores of the labelled rows. A label that the model does not know counts as an error."""
+    if rows.y is None:
+        return {}
+    labelled = pd.notna(rows.y)
+    classes, positive = model.classes.tolist(), model.positive
+    unknown = [label for label in dict.fromkeys(rows.y[labelled]) if label not in classes]
+    places = {label: place for place, label in enumerate(classes + unknown)}
+    truth = np.array([places[label] for label in rows.y[labelled]])
+    pairs = -decisions[:, None] if decisions.ndim == 1 else decisions
+    predictions = Predictions(elected[None, labelled], pairs[None, labelled])
+    metrics = [
+        resolve_metric(name, range(len(places))) for name in ("accuracy", "balanced_accuracy")
+    ]
+    if not unknown and len(set(truth)) == len(classes):
+        names = [model.metric, *["roc_auc"] * (len(classes) == 2)]
+        metrics += [resolve_metric(name, classes, positive) for name in names]
+    scores = {metric.name: float(metric.measure(truth, predictions)[0]) for metric in metrics}
+    return {"rows": len(truth), **scores}
+
+
+def _check_output(out: Path, data: Any) -> None:
+    """Only earlier predictions may be replaced."""
+    if not out.exists():
+        return
+    if not out.is_file():
+        raise ValueError(f"{out} is not a file. Give --out a name such as predictions.csv.")
+    if isinstance(data, str | os.PathLike) and Path(data).expanduser().resolve() == out.resolve():
+        raise ValueError(f"{out} is the data to predict. Choose another --out.")
+    with out.open(encoding="utf-8", errors="replace") as file:
+        header = next(csv.reader([file.readline(100_000)]), [])
+    if out.stat().st_size and not {"prediction", "decision"} <= set(header):
+        raise ValueError(
+            f"{out} exists and holds no predictions. Move it, or choose another --out."
+        )
