@@ -102,7 +102,7 @@ def main() -> None:
         beside = sum(path.stat().st_size for path in folder.glob("*/*"))
     print(
         f"{given.datasets} data sets × {given.methods} methods × {given.repeats} repeats: "
-        f"{seconds:.1f} s; report.html {page / 1e6:.1f} MB; tables and figures {beside / 1e6:.1f} MB"
+        f"{seconds:.1f} s; report.html {page / 1e6:.1f} MB; its other files {beside / 1e6:.1f} MB"
     )
 
 

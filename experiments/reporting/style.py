@@ -7,8 +7,10 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from PIL import Image
 
 COLUMN = 3.45  # inches: one column of a two-column journal
 PAGE = 7.0  # both columns
@@ -81,11 +83,22 @@ def render(draw: Callable[[Figure], None], size: tuple[float, float]) -> tuple[b
     with matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = Figure(figsize=size, dpi=DPI, layout="constrained")
+        canvas = FigureCanvasAgg(figure)
         draw(figure)
         # Lay out once: with an engine in place, each savefig would draw everything twice.
         if engine := figure.get_layout_engine():
             engine.execute(figure)
         figure.set_layout_engine(None)
-        figure.savefig(png, format="png")
+        canvas.draw()
+        _save_with_palette(canvas, png)
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return png.getvalue(), pdf.getvalue()
+
+
+def _save_with_palette(canvas: FigureCanvasAgg, png: io.BytesIO) -> None:
+    """256 colours are plenty for a chart, and make the file a third of the size."""
+    full = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
+    image = full.quantize(method=Image.Quantize.FASTOCTREE)
+    # The background is averaged with the palest edges, and would show as grey on a white page.
+    image.putpalette([255 if level > 252 else level for level in image.getpalette() or ()])
+    image.save(png, format="png", dpi=(DPI, DPI))

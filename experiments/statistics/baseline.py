@@ -81,7 +81,9 @@ def interval_table(values: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 def excess_loss_table(losses: pd.DataFrame, threshold: float, seed: int) -> pd.DataFrame:
     """A verdict needs the whole interval within, above or below ±threshold."""
-    table = interval_table(losses, seed)
+    # R's rule is not symmetric on tied values. It is applied to method minus baseline.
+    gains = interval_table(-losses, seed)
+    table = gains.assign(mean=0 - gains["mean"], low=0 - gains["high"], high=0 - gains["low"])
     low, high = table["low"], table["high"]
     table["verdict"] = np.select(
         [
@@ -153,6 +155,7 @@ def per_dataset_tests(
     rows = []
     for dataset, group in repeat_means(runs).groupby("dataset", sort=False):
         scores = sign * group.pivot(index="repeat", columns="method", values=column)
+        scores = scores[group["method"].unique()]
         if baseline not in scores or len(scores) < 2:
             continue
         leads = losses_against(scores, baseline)

@@ -103,13 +103,13 @@ def _from_long(
         )
         raise ValueError(f"{problem}. Give --score one of: {', '.join(others)}.")
     runs = pd.DataFrame({role: table[column] for role, column in roles.items()})
+    # A column of text or of whole numbers, such as a metric or a budget, is no measurement.
     unexplained = [
         column
         for column in others
-        if column != score
-        and column not in _EXTRAS
-        and not pd.api.types.is_numeric_dtype(table[column])
+        if column not in (score, *_EXTRAS)
         and table[column].nunique() > 1
+        and not (pd.to_numeric(table[column], errors="coerce") % 1 > 0).any()
     ]
     if unexplained and runs.duplicated().any():
         raise ValueError(

@@ -53,13 +53,13 @@ def _methods(analysis: Analysis) -> str:
         table = table.join(analysis.win_tie_loss)
         table = table.loc[analysis.mean_ranks.sort_values(kind="stable").index]
     if analysis.wilcoxon is not None and analysis.excess_loss is not None:
-        table["excess loss"] = analysis.excess_loss["mean"].map("{:+.4f}".format)
-        if analysis.time_ratio is not None:
-            table["time ratio"] = analysis.time_ratio["mean"].map("{:.3g}".format)
         if len(analysis.scores) > 1:
             table["p (Holm)"] = analysis.wilcoxon["holm"].dropna().map(p_text).astype(object)
             table["verdict"] = analysis.wilcoxon["verdict"]
             table.loc[analysis.baseline, "verdict"] = "baseline"
+        table["excess loss"] = analysis.excess_loss["mean"].map("{:+.4f}".format)
+        if analysis.time_ratio is not None:
+            table["time ratio"] = analysis.time_ratio["mean"].map("{:.3g}".format)
     return _layout(table) if len(table.columns) else ""
 
 

@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from svmtune.experiments.reporting.style import COLUMN, PAGE, series_style, short_labels
 
 ROW = 0.135  # inches for one line of text
+ROUND_STEPS = [1, 2, 5, 10]
 Styles = Mapping[str, dict[str, Any]]
 
 
@@ -27,7 +28,8 @@ def dots(style: dict[str, Any]) -> dict[str, Any]:
 
 def _legend_columns(names: Sequence[str]) -> int:
     longest = max(map(len, short_labels(names)))
-    return max(1, min(len(names), int(COLUMN / (0.5 + 0.06 * longest))))
+    rows = math.ceil(len(names) / max(1, int(COLUMN / (0.5 + 0.06 * longest))))
+    return math.ceil(len(names) / rows)
 
 
 def size_with_legend(names: Sequence[str], height: float = 2.1) -> tuple[float, float]:
@@ -72,8 +74,8 @@ def panels(figure: Figure, titles: Sequence[str]) -> list[Axes]:
     for index, title in enumerate(short_labels(titles, 20)):
         axes = figure.add_subplot(grid[index])
         axes.set_title(title)
-        axes.xaxis.set_major_locator(MaxNLocator(3))
-        axes.yaxis.set_major_locator(MaxNLocator(3))
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=ROUND_STEPS))
+        axes.yaxis.set_major_locator(MaxNLocator(4, steps=ROUND_STEPS))
         made.append(axes)
     return made
 

@@ -5,9 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from svmtune.experiments.reporting.charts.layout import ROW, add_legend, method_styles, name_rows
+from svmtune.experiments.reporting.charts.layout import (
+    ROUND_STEPS,
+    ROW,
+    add_legend,
+    method_styles,
+    name_rows,
+)
 from svmtune.experiments.reporting.style import COLOURS, COLUMN, GREY, plain_log_ticks, short_labels
 
 BAR = 0.45  # the height that a bar takes, in rows
@@ -59,6 +64,6 @@ def ranks_by_budget(figure: Figure, ranks: pd.DataFrame) -> None:
     axes.set(xscale="log", xlabel="evaluations", ylabel="mean rank (1 is best)")
     plain_log_ticks(axes.xaxis)
     axes.set_xticks(list(ranks.index))
-    axes.yaxis.set_major_locator(MaxNLocator(5))
+    axes.locator_params(axis="y", nbins=6, steps=ROUND_STEPS)
     axes.invert_yaxis()
     add_legend(figure, styles)

@@ -4,15 +4,17 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from svmtune.experiments.reporting.charts.layout import Styles, add_legend, panels
+from svmtune.experiments.reporting.charts.layout import Styles, add_legend, grid_shape, panels
 from svmtune.experiments.reporting.style import COLOURS, plain_log_ticks
 
 MOST_VECTOR_POINTS = 300
 DEFAULT_MARK = {"marker": "X", "markersize": 7, "markerfacecolor": "white"}
 CHOSEN_MARK = {"marker": "*", "markersize": 9, "markerfacecolor": COLOURS[1]}
+ENDED = {"marker": "", "linewidth": 0.5}
 OUTLINE = {"linestyle": "none", "markeredgecolor": "black", "markeredgewidth": 0.6}
 
 
@@ -73,14 +75,14 @@ def histograms(figure: Figure, histories: Mapping[str, pd.DataFrame], label: str
     for axes in grid[-2:]:
         axes.set_xlabel(label)
     looks = {
-        "validation": {"color": COLOURS[6], "linewidth": 5},
+        "validation": {"color": COLOURS[6], "linewidth": 5, "solid_capstyle": "butt"},
         "test": {"color": "black", "linewidth": 0.8},
     }
     add_legend(figure, looks)
 
 
-def _keep_outer_labels(grid: Sequence) -> None:
-    columns = grid[0].get_gridspec().ncols
+def _keep_outer_labels(grid: Sequence[Axes]) -> None:
+    columns = grid_shape(len(grid))[1]
     for index, axes in enumerate(grid):
         if index % columns:
             axes.set(ylabel="", yticks=[])
@@ -91,12 +93,14 @@ def _keep_outer_labels(grid: Sequence) -> None:
 def best_so_far(
     figure: Figure, curves: Mapping[str, pd.Series], styles: Styles, across: str, up: str
 ) -> None:
-    """A rising curve for each method, which ends in a marker where its searches end."""
+    """A rising curve for each method, carried on thinly from where its searches end."""
     axes = figure.subplots()
+    end = max(curve.index[-1] for curve in curves.values())
     for place, (method, curve) in enumerate(curves.items()):
         # Staggered, so that curves which coincide still show their own markers.
         marked = [*range(place * 3 % 20, len(curve) - 1, 20), len(curve) - 1]
         axes.plot(curve, markevery=marked, **styles[method])
+        axes.plot([curve.index[-1], end], [curve.iloc[-1]] * 2, **styles[method] | ENDED)
     axes.set(xscale="log", xlabel=across, ylabel=up)
     axes.locator_params(axis="y", nbins=5)
     plain_log_ticks(axes.xaxis)

@@ -19,7 +19,7 @@ from svmtune.experiments.statistics.ranks import rank_rows
 from svmtune.experiments.statistics.runs import CELL, repeat_means
 from svmtune.experiments.statistics.wording import p_text, score_text
 
-LONG_TABLE = 40
+LONG_TABLE = 60
 DATASETS_PER_CHART = 60
 MOST_CHARTED = 240
 MEASURES = ("mean", "sd", "best", "worst", "validation", "validation_sd", "test", "test_sd", "gap")
