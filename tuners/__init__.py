@@ -1,8 +1,8 @@
 """Propose points. This layer knows nothing of SVMs or data."""
 
 from svmtune.tuners.check import Check, TunerCheckError, check_tuner, run_checks
-from svmtune.tuners.identity import tuner_fingerprint, tuner_identity
-from svmtune.tuners.lookup import TunerInfo, available_tuners, make_tuner
+from svmtune.tuners.identity import ship_by_value, tuner_fingerprint, tuner_identity
+from svmtune.tuners.lookup import TunerInfo, available_tuners, load_object, make_tuner
 from svmtune.tuners.search import UNDEFINED, SearchOver, SearchResult, run_search
 from svmtune.tuners.space import Space
 from svmtune.tuners.specs import split_specs
@@ -20,9 +20,11 @@ __all__ = [
     "TunerInfo",
     "available_tuners",
     "check_tuner",
+    "load_object",
     "make_tuner",
     "run_checks",
     "run_search",
+    "ship_by_value",
     "split_specs",
     "tuner_fingerprint",
     "tuner_identity",

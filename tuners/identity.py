@@ -22,12 +22,15 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _DEEPEST = 12
 
 
-def tuner_identity(tuner: Tuner) -> str:
-    """The name, with the options that differ from their defaults. It seeds the tuner's `rng`."""
+def tuner_identity(tuner: object) -> str:
+    """The name, with the options that differ from their defaults. It seeds the tuner's `rng`.
+
+    Like the next two functions, it takes any other plug-in too, such as an objective or a scorer.
+    """
     return _describe(tuner, lambda _: None)
 
 
-def tuner_fingerprint(tuner: Tuner) -> str:
+def tuner_fingerprint(tuner: object) -> str:
     """A hash of the user's code that the tuner reaches; empty if there is none.
 
     It covers the class, its bases, its options, and the functions and constants that they name.
@@ -38,7 +41,7 @@ def tuner_fingerprint(tuner: Tuner) -> str:
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16] if parts else ""
 
 
-def ship_by_value(tuner: Tuner) -> None:
+def ship_by_value(tuner: object) -> None:
     """Have cloudpickle send the tuner's modules that are not installed, which a worker may lack."""
     for name in _UserCode(tuner).modules:
         if name != "__main__" and name in sys.modules and not _is_installed(name):
@@ -92,8 +95,9 @@ def _describe(value: Any, follow: Callable[[Any], None], depth: int = 0) -> str:
 class _UserCode:
     """Walks from a tuner through the code that is its author's, and stops at libraries."""
 
-    def __init__(self, tuner: Tuner) -> None:
-        self.package = type(tuner).__module__.partition(".")[0]
+    def __init__(self, tuner: object) -> None:
+        # A tuner's own package counts as its author's even if installed, as with an entry point.
+        self.package = isinstance(tuner, Tuner) and type(tuner).__module__.partition(".")[0]
         self.parts: list[str] = []
         self.modules: set[str] = set()
         self._seen: set[Any] = set()

@@ -33,7 +33,7 @@ def make_tuner(spec: str | Tuner | type[Tuner]) -> Tuner:
         tuner = spec
     elif isinstance(spec, str):
         home, name, options = parse_spec(spec)
-        tuner = _construct(_find(name) if home is None else _find_in(home, name), name, options)
+        tuner = _construct(_find(name) if home is None else load_object(home, name), name, options)
     else:
         tuner = _construct(spec, getattr(spec, "__name__", repr(spec)), {})
     ship_by_value(tuner)
@@ -83,7 +83,8 @@ def _find(name: str) -> Any:
     )
 
 
-def _find_in(home: str, name: str) -> Any:
+def load_object(home: str, name: str) -> Any:
+    """What a user's file or module calls `name`."""
     if home.endswith(".py"):
         module = _load_file(Path(home).expanduser())
     else:
@@ -165,3 +166,6 @@ def _construct(found: Any, name: str, options: dict[str, Any]) -> Tuner:
         return kind(**options)
     except Exception as error:
         raise ValueError(f"Tuner {name}: {error}") from error
+
+
+_find_in = load_object
