@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -36,24 +35,15 @@ class ColumnReader:
         self.options = options
         self.notes: list[str] = []
         self.units: dict[str, str] = {}
-        # Where semicolons separate the cells, 1.234 is as likely to be a thousand and more.
-        self._doubt_points = doubt_points or table.separator == ";"
+        shown = {options.decimal} if options.decimal else _decimal_marks(table)
+        # The table's own decimal mark settles cells such as 1,234.
+        self.decimal = min(shown) if len(shown) == 1 else None
+        # Where decimal commas are usual, 1.234 is as likely to be a thousand and more.
+        self._doubt_points = self.decimal != "." and (
+            doubt_points or table.separator == ";" or "," in shown
+        )
         marks = (to_number(plain(cell), ".") for cell in options.missing)
         self._missing_numbers = [mark for mark in marks if mark is not None]
-
-    @cached_property
-    def decimal(self) -> str | None:
-        """The table's decimal mark, which settles cells such as 1,234; None if it shows none."""
-        if self.options.decimal:
-            return self.options.decimal
-        packed = [column for column in self.table.columns if isinstance(column, str)]
-        marks = [
-            mark
-            for mark, certain in ((".", _CERTAIN_POINT), (",", _CERTAIN_COMMA))
-            if any(mark in column and certain.search(_fenced(column)) for column in packed)
-        ]
-        self._doubt_points |= "," in marks
-        return marks[0] if len(marks) == 1 else None
 
     def read(self, position: int) -> np.ndarray:
         if self.table.names[position] in self.table.declared_text:
@@ -72,7 +62,7 @@ class ColumnReader:
 
     def _read(self, position: int, must_be_numbers: bool) -> np.ndarray:
         values = self._plain_numbers(position)
-        if values is None:
+        if values is None or (self.options.missing and np.isinf(values).any()):
             values = self._cell_by_cell(position, must_be_numbers)
         if values.dtype == object:
             return values
@@ -91,7 +81,7 @@ class ColumnReader:
             return None
         if self.decimal == "," and "." not in column:
             column = column.replace(",", ".")
-        elif self.decimal != "." and "." in column and _GROUPED_BY_POINTS.search(_fenced(column)):
+        elif self._doubt_points and "." in column and _GROUPED_BY_POINTS.search(_fenced(column)):
             return None
         with suppress(ValueError):
             return np.array(column.split(CELL_BREAK), dtype=float)[self.rows]
@@ -162,6 +152,16 @@ class ColumnReader:
 
 def _fenced(column: str) -> str:
     return CELL_BREAK + column + CELL_BREAK
+
+
+def _decimal_marks(table: Table) -> set[str]:
+    """The marks that some cell uses in a way that no thousands mark is used."""
+    packed = [column for column in table.columns if isinstance(column, str)]
+    return {
+        mark
+        for mark, certain in ((".", _CERTAIN_POINT), (",", _CERTAIN_COMMA))
+        if any(mark in column and certain.search(_fenced(column)) for column in packed)
+    }
 
 
 def _without_common_unit(cells: list[str]) -> tuple[list[str], str]:

@@ -14,11 +14,11 @@ from svmtune.evaluation.data.dataset import Dataset
 from svmtune.evaluation.data.formats.grid import Purpose
 from svmtune.evaluation.data.layout import describe_layout, join_features
 from svmtune.evaluation.data.limits import check_limit
-from svmtune.evaluation.data.names import find_column, match_names
+from svmtune.evaluation.data.names import find_column, match_names, named_by_position, named_like_id
 from svmtune.evaluation.data.sources import naming, open_table, source_name
 from svmtune.evaluation.data.spellings import LETTER_CASES, unify_spellings
 from svmtune.evaluation.data.table import FileOptions, SparseBlock, Table, as_list, pack
-from svmtune.evaluation.data.target import choose_target, label_cells, read_classes
+from svmtune.evaluation.data.target import check_classes, choose_target, label_cells, read_classes
 from svmtune.evaluation.data.wording import counted, listing, quoted
 
 Columns = str | int | Sequence[str | int]
@@ -76,7 +76,7 @@ def load_dataset(
         table = open_table(source, options, Purpose(singled_out=singled_out))
         assembly = _Assembly(table, options, letter_case)
         assembly.set_aside(as_list(drop), groups)
-        assembly.read_target(target)
+        assembly.read_target(target, as_list(text))
         # The caller who passes (X, y) has chosen the features.
         kept = table.names if isinstance(source, tuple) else as_list(keep)
         assembly.read_features(kept, as_list(text))
@@ -115,7 +115,7 @@ class _Assembly:
         if self.group_column:
             self.left_out[self.group_column] = _GROUPS
 
-    def read_target(self, wanted: str | int | None) -> None:
+    def read_target(self, wanted: str | int | None, text: Iterable[str | int]) -> None:
         table = self.table
         if wanted is None:
             position = choose_target(table, self._set_aside_positions(), self.notes)
@@ -129,6 +129,8 @@ class _Assembly:
             )
         labels = label_cells(table, position, self.options.missing)
         self.rows = np.flatnonzero(labels != "")
+        if self.target not in self._find(text, "--text") or not len(self.rows):
+            check_classes(table, position, labels[self.rows])
         self.y = read_classes(table, position, labels[self.rows], self.letter_case, self.notes)
         if len(unlabelled := table.places[labels == ""]):
             self.notes.append(
@@ -149,6 +151,7 @@ class _Assembly:
         self.notes += self.reader.notes
         doubtful = {name: values for name, values in self.columns.items() if name not in kept}
         found = roles.find_non_features(table, doubtful, self.y)
+        found = {name: role for name, role in found.items() if not self._is_declared(name, role)}
         self.left_out.update(found)
         self.missing_left_out = sum(int(pd.isna(self.columns.pop(name)).sum()) for name in found)
         for name, values in self.columns.items():
@@ -173,6 +176,8 @@ class _Assembly:
         groups = self._read_groups(is_found=self.finds_groups)
         id_roles = (roles.ROW_NUMBER, roles.ID, roles.REPLICATES, _GROUPS)
         ids = [column for column in self.positions if self.left_out.get(column) in id_roles]
+        if groups is None and self.finds_groups:
+            self._suggest_groups(ids)
         return Dataset(
             name=name,
             X=X,
@@ -221,16 +226,34 @@ class _Assembly:
 
     def _read(self, name: str, is_kept: bool) -> np.ndarray:
         try:
-            return self.reader.read(self.positions[name])
+            values = self.reader.read(self.positions[name])
         except ValueError:
             # 101, 102, 102b: ids need not be numbers throughout.
             if is_kept or not roles.is_plainly_id(name, self._cells(name)):
                 raise
             return self.reader.text(self.positions[name])
+        # Floats cannot tell very long ids apart.
+        if values.dtype != object and values[0] >= 2**53 and named_like_id(name):
+            return self.reader.text(self.positions[name])
+        return values
+
+    def _is_declared(self, name: str, role: str) -> bool:
+        """Whether an apparent id is among the numbered features of a prepared benchmark set.
+
+        Published results rest on those, and values that never repeat or rise leak no class.
+        """
+        position = self.positions[name]
+        if role != roles.ID or not position or not named_by_position(name, position):
+            return False
+        self.notes.append(
+            f"Column {quoted(name)} differs in every row, as an id does, but is numbered as a "
+            f"feature and used as one. --drop {name} leaves it out."
+        )
+        return True
 
     def _account(self) -> str:
         parts = [f"{quoted(name)} ({role})" for name, role in self.left_out.items()]
-        by_choice = set(self.left_out.values()) <= {_DROPPED, _GROUPS, roles.EMPTY}
+        by_choice = set(self.left_out.values()) <= {_DROPPED, _GROUPS, roles.EMPTY, roles.CONSTANT}
         cure = "" if by_choice else " --keep COLUMN makes one a feature."
         return f"Left out: {listing(parts, 20)}.{cure}" if parts else ""
 
@@ -238,6 +261,15 @@ class _Assembly:
         """Of several, the one with the fewest values: an animal, not its tissue samples."""
         found = [name for name, role in self.left_out.items() if role == roles.REPLICATES]
         return min(found, key=lambda name: len(set(self._cells(name))), default=None)
+
+    def _suggest_groups(self, ids: list[str]) -> None:
+        for name in ids:
+            cells = self._cells(name)
+            if repeats := int(pd.Series(cells[cells != ""]).duplicated().sum()):
+                self.notes.append(
+                    f"{counted(repeats, 'row')} repeat a value of {quoted(name)}. If such rows "
+                    f"come from one subject, use --groups {quoted(name)}."
+                )
 
     def _read_groups(self, is_found: bool) -> np.ndarray | None:
         column = self.group_column

@@ -14,14 +14,17 @@ WEAK_TARGET_NAMES = ("outcome", "diagnosis", "survived", "species", "y")
 _ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "barcode", "accession"}
 _UNIT_OF_STUDY = re.compile(
     "(sample|case|row|record|obs|observation|instance|serial|name|subject|patient|participant"
-    "|person|individual|donor|animal|mouse|rat|specimen)(id|no|nr|num|number|name|code)?"
-    "|index|idx|no|nr|unnamed0|"
+    "|person|individual|donor|animal|mouse|rat|specimen|customer|client|user|student|employee)"
+    "(id|no|nr|num|number|name|code)?"
 )
+_COUNTERS = ("index", "idx", "no", "nr", "unnamed0", "")
 
 
 def name_key(name: str) -> str:
     """What is left of a name without its case, spacing and word separators."""
-    return re.sub(r"[\s_.\-]+", "", unicodedata.normalize("NFKC", name).casefold())
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    # Between digits they count: 1.5 is not 15.
+    return re.sub(r"(?<!\d)[\s_.\-]|[\s_.\-](?!\d)", "", folded)
 
 
 def _words(name: str) -> list[str]:
@@ -32,6 +35,16 @@ def named_like_id(name: str) -> bool:
     words = _words(name)
     at_an_end = {*words[:1], *words[-1:]}
     return bool(at_an_end & _ID_WORDS or _UNIT_OF_STUDY.fullmatch("".join(words)))
+
+
+def named_like_counter(name: str) -> bool:
+    """Names that a row number has, and so may a measurement: an index, or the gas NO."""
+    return "".join(_words(name)) in _COUNTERS
+
+
+def named_by_position(name: str, position: int) -> bool:
+    """V7 as the seventh column, the way that prepared benchmark sets name their features."""
+    return bool(re.fullmatch(rf"[A-Za-z]+{position + 1}", name))
 
 
 def named_like_date(name: str) -> bool:

@@ -12,7 +12,7 @@ from svmtune.evaluation.data.columns import ColumnReader, build_frame
 from svmtune.evaluation.data.formats.grid import Purpose
 from svmtune.evaluation.data.formats.header import edge_positions
 from svmtune.evaluation.data.layout import LAYOUT_VERSION, canonical, join_features
-from svmtune.evaluation.data.names import match_names, named_like_id
+from svmtune.evaluation.data.names import match_names, named_like_counter, named_like_id
 from svmtune.evaluation.data.sources import naming, open_table
 from svmtune.evaluation.data.spellings import respell
 from svmtune.evaluation.data.table import FileOptions, SparseBlock, Table
@@ -38,11 +38,12 @@ def read_new_rows(source: Any, layout: Layout, **file_options: Any) -> NewRows:
         raise ValueError("The model's columns were recorded by a newer svmtune. Upgrade svmtune.")
     options = FileOptions(**file_options)
     options = replace(options, missing=(*options.missing, *layout["missing"]))
-    purpose = Purpose([layout["target"]], layout["columns"], keep_empty_rows=True)
+    purpose = Purpose([layout["target"]], layout["columns"], every_row=True)
     with naming(source):
         table = open_table(source, options, purpose)
         if table.block is None and not (table.has_header and layout["header"]):
-            _name_by_position(table, layout, options)
+            may_lack_names = options.header is False or isinstance(source, np.ndarray | tuple)
+            _name_by_position(table, layout, may_lack_names)
         rows = np.arange(len(table))
         reader = ColumnReader(table, rows, options, doubt_points=layout["decimal"] == ",")
         notes = list(table.notes)
@@ -61,12 +62,14 @@ def read_new_rows(source: Any, layout: Layout, **file_options: Any) -> NewRows:
 
 def _is_id(table: Table, position: int) -> bool:
     name = table.names[position]
-    return named_like_id(name) or (position == 0 and name in table.unnamed)
+    return (
+        named_like_id(name) or named_like_counter(name) or (not position and name in table.unnamed)
+    )
 
 
-def _name_by_position(table: Table, layout: Layout, options: FileOptions) -> None:
+def _name_by_position(table: Table, layout: Layout, may_lack_names: bool) -> None:
     """Where either side has no names, columns can be matched by their order alone."""
-    if layout["header"] and table.place_word != "row" and options.header is None:
+    if layout["header"] and not may_lack_names:
         raise ValueError(
             f"The first row names none of the model's columns ({names_of(layout['features'])}). "
             "Add a header, or use --no-header if the columns are in the order of training."
@@ -74,6 +77,9 @@ def _name_by_position(table: Table, layout: Layout, options: FileOptions) -> Non
     if table.target:
         table.names[-1] = table.target = layout["target"]
     unlabelled = [name for name in layout["columns"] if name != layout["target"]]
+    ends_empty = not any(table.cells(-1)) and layout["columns"][-1] != layout["target"]
+    if ends_empty and len(table.names) - 1 in (len(unlabelled), len(layout["columns"])):
+        del table.names[-1], table.columns[-1]  # a separator at the end of each row
     orders = [layout["columns"], unlabelled, layout["features"]]
     order = next((names for names in orders if len(names) == len(table.names)), None)
     if order is None:
@@ -85,6 +91,7 @@ def _name_by_position(table: Table, layout: Layout, options: FileOptions) -> Non
     if table.target:
         order = [*(name for name in order if name != table.target), table.target]
     table.names = list(order)
+    table.notes.append(f"Matched the columns by their order: {names_of(order)}.")
 
 
 def _read_features(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from svmtune.evaluation.data.cells import is_date
 from svmtune.evaluation.data.formats.header import edge_positions
-from svmtune.evaluation.data.names import named_like_date, named_like_id
+from svmtune.evaluation.data.names import named_like_counter, named_like_date, named_like_id
 from svmtune.evaluation.data.table import Table
 
 ROW_NUMBER = "a row number"
@@ -16,6 +16,7 @@ REPLICATES = "an id shared by replicates"
 DATE = "a date"
 FREE_TEXT = "free text"
 EMPTY = "empty"
+CONSTANT = "the same text in every row"
 
 _MANY = 8
 
@@ -71,6 +72,8 @@ def _role_of_text(name: str, values: np.ndarray, labels: np.ndarray) -> str | No
         return EMPTY
     if np.mean([is_date(cell) for cell in found.distinct[:200]]) > 0.9:
         return DATE
+    if found.sizes[0] == len(values):
+        return CONSTANT
     is_named = named_like_id(name)
     if _are_replicates(found, labels, is_named):
         return REPLICATES
@@ -92,15 +95,17 @@ def _role_of_numbers(
     found = _Values.of(values)
     count = len(found.distinct)
     is_first = name == table.names[0]
-    is_named = named_like_id(name) or (is_first and table.has_header and name in table.unnamed)
+    is_named = named_like_id(name)
+    heads_rows = is_first and table.has_header and name in table.unnamed  # as pandas saves an index
+    is_labelled = is_named or heads_rows or named_like_counter(name)
     span = np.ptp(found.distinct) + 1
-    if count == len(values) >= (3 if is_named else _MANY):
-        is_rising = (np.diff(values) > 0).all()
-        counts_rows = span == count and (values.min() in (0, 1) or (is_first and is_rising))
+    if count == len(values) >= (3 if is_labelled else _MANY):
+        is_numbering = span == count and values.min() in (0, 1)
         # Rows that were filtered leave gaps in their numbers.
-        if counts_rows or (is_first and is_rising and count >= 30 and span <= 1.5 * count):
+        has_few_gaps = span == count or (count >= 30 and span <= 1.5 * count)
+        if (np.diff(values) > 0).all() and (is_numbering or (is_first and has_few_gaps)):
             return ROW_NUMBER
-        if is_named:
+        if is_labelled or is_numbering:
             return ID
     if count < _MANY:
         return None
@@ -109,7 +114,7 @@ def _role_of_numbers(
     is_in_blocks = span == count and np.count_nonzero(np.diff(values)) == count - 1
     if (is_named or is_regular or is_in_blocks) and _are_replicates(found, labels, is_named):
         return REPLICATES
-    if is_named and found.rows_each <= 20:
+    if is_named or heads_rows:
         return ID
     if is_first and not table.has_header and found.rows_each < 1.2 and _dwarfs(name, columns):
         return ID

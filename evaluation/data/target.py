@@ -14,6 +14,7 @@ from svmtune.evaluation.data.spellings import unify_spellings
 from svmtune.evaluation.data.table import Table
 from svmtune.evaluation.data.wording import counted, names_of, quoted
 
+_NAME_IT = "Name the column of classes with --target."
 _WHOLE_NUMBER = re.compile(r"([-+]?(?:0|[1-9]\d{0,17}))(?:[.,]0*)?", re.A)
 _SCIENTIFIC = re.compile(r"[-+]?\d\.\d+[eE][-+]\d\d", re.A)
 
@@ -65,16 +66,24 @@ def whole_number(label: str) -> int | None:
     return int(found[1]) if found else None
 
 
+def check_classes(table: Table, position: int, labels: np.ndarray) -> None:
+    """Refuse labels that look like anything but classes."""
+    name = table.names[position]
+    if fault := _fault(labels, is_named=name_key(name) in TARGET_NAMES):
+        override = f" If these are classes after all, use --text {quoted(name)}." * bool(
+            len(labels)
+        )
+        raise ValueError(
+            f"The target, column {quoted(name)}, {fault}. svmtune classifies: it needs a column "
+            f"of a few classes, each on several rows. {_advice(table, position)}{override}"
+        )
+
+
 def read_classes(
     table: Table, position: int, labels: np.ndarray, letter_case: str | None, notes: list[str]
 ) -> np.ndarray:
-    """Whole numbers where every label is one, else text. Refuses what are not classes."""
+    """Whole numbers where every label is one, else text."""
     name = table.names[position]
-    if fault := _fault(labels):
-        raise ValueError(
-            f"The target, column {quoted(name)}, {fault}. svmtune classifies: it needs a column "
-            f"of a few classes, each on several rows. {_advice(table, position)}"
-        )
     numbers = {label: whole_number(label) for label in set(labels)}
     if None not in numbers.values():
         y = np.array([numbers[label] for label in labels], dtype=np.int64)
@@ -86,7 +95,7 @@ def read_classes(
             f"The target, column {quoted(name)}, has only one class, {names_of(classes)}, and "
             f"classifying needs two. {_advice(table, position)}"
         )
-    check_limit("classes", len(classes), f"Column {quoted(name)}", _advice_on_flag())
+    check_limit("classes", len(classes), f"Column {quoted(name)}", _NAME_IT)
     for label in sorted(classes & {"NA", "null", "None"}):
         notes.append(f"{quoted(label)} is a class. If it means no label, use --missing {label}.")
     return y
@@ -98,7 +107,7 @@ def _one_spelling(labels: np.ndarray, numbers: dict[str, int | None]) -> np.ndar
     return np.array([spelt[label] for label in labels], dtype=object)
 
 
-def _fault(labels: np.ndarray) -> str | None:
+def _fault(labels: np.ndarray, is_named: bool = False) -> str | None:
     """Why these labels are not classes, if they are not."""
     counts = Counter(labels)
     rows, values = len(labels), len(counts)
@@ -116,12 +125,11 @@ def _fault(labels: np.ndarray) -> str | None:
     if len(numbers) < len(whole):
         is_measurement = values > 10 or mostly_single
     else:
-        # Classes may be many, but then they are numbered without gaps and none is very rare.
-        is_gapless = max(numbers) - min(numbers) < 1.1 * values
+        # Classes may be many, but then they are numbered from the start, and few are very rare.
+        is_numbered = min(numbers) in (0, 1) and max(numbers) < 1.1 * values
         rare = sum(count < 3 for count in counts.values())
-        is_measurement = mostly_single or (
-            values > 30 and rare > values * (0.3 if is_gapless else 0.1)
-        )
+        is_scattered = values > (50 if is_named else 20) and (not is_numbered or rare > values / 3)
+        is_measurement = mostly_single or is_scattered
     return f"looks like a measurement or an id {amount}" if is_measurement else None
 
 
@@ -131,15 +139,11 @@ def _fits(table: Table, position: int) -> bool:
     return 1 < len(set(labels)) <= 30 and _fault(labels) is None
 
 
-def _advice_on_flag() -> str:
-    return "Name the column of classes with --target."
-
-
 def _advice(table: Table, target: int) -> str:
     if table.names and any(name_key(cell) in TARGET_NAMES for cell in table.cells(0)[:100_000]):
         return "If each column is a sample, use --transpose."
     likelier = [j for j in edge_positions(len(table.names)) if j != target and _fits(table, j)]
     likelier.sort(key=lambda position: len(set(table.cells(position))))
     if not likelier:
-        return f"No other column looks like classes. {_advice_on_flag()}"
-    return f"Likelier: {names_of(table.names[j] for j in likelier)}. {_advice_on_flag()}"
+        return f"No other column looks like classes. {_NAME_IT}"
+    return f"Likelier: {names_of(table.names[j] for j in likelier)}. {_NAME_IT}"

@@ -38,14 +38,23 @@ def read_workbook(content: bytes, options: FileOptions, purpose: Purpose) -> Tab
         workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = workbook.sheet_names
         wanted = names if options.sheet is None else [_find_sheet(options.sheet, names)]
-        sheets = {name: workbook.get_sheet_by_name(name) for name in wanted}
+        sheets = {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in wanted
+        }
     except calamine.CalamineError as why:
         raise ValueError(f"The workbook cannot be read ({why}). Save it again, or as CSV.") from why
     for sheet in sheets.values():
         check_shape(sheet.height, sheet.width)
-    grids = {name: sheet.to_python(skip_empty_area=False) for name, sheet in sheets.items()}
+    grids = {
+        name: sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        for name, sheet in sheets.items()
+    }
     name = _sheet_with_data(grids)
-    rows = ([spell(value) for value in row] for row in grids[name])
+    # An error such as #DIV/0! is spelt out, as it would be in an exported text file.
+    rows = (
+        [cell.value if isinstance(cell, calamine.CellError) else spell(cell) for cell in row]
+        for row in grids[name]
+    )
     filled = ((number, row) for number, row in enumerate(rows, 1) if any(row))
     table = table_from_rows(filled, options, purpose, "row")
     if options.sheet is None and name != names[0]:

@@ -28,13 +28,13 @@ class Purpose:
 
     singled_out: Sequence[str] = ()  # columns that are asked for by name
     known_names: Sequence[str] = ()  # a first row that holds any of these is the header
-    keep_empty_rows: bool = False  # a row of empty cells between others is a row
+    every_row: bool = False  # rows of empty cells between others, and totals, count too
 
 
 def table_from_rows(
     rows: Iterable[Row], options: FileOptions, purpose: Purpose, place_word: str
 ) -> Table:
-    rows = _without_gaps(rows, purpose.keep_empty_rows)
+    rows = _without_gaps(rows, purpose.every_row)
     head = list(islice(rows, _HEAD_ROWS))
     if not head:
         raise ValueError("There are no rows of data.")
@@ -43,7 +43,8 @@ def table_from_rows(
     notes = [f"Skipped {counted(start, place_word)} above the table."] if titles else []
     width = _usual_width([cells for _, cells in head[1:] or head])
     has_row_names = _align_first_row(head, width)
-    rows = _even_rows(chain(head, rows), head, width, place_word, notes)
+    summary_words = set() if options.transpose or purpose.every_row else set(_SUMMARY_WORDS)
+    rows = _even_rows(chain(head, rows), head, width, summary_words, place_word, notes)
     if options.transpose:
         rows = enumerate(map(list, zip(*(cells for _, cells in rows), strict=True)), 1)
         rows = _without_gaps(rows, keep_empty_rows=False)
@@ -54,7 +55,9 @@ def table_from_rows(
     first[0] = first[0].removeprefix("# ")
     has_header = options.header
     if has_header is None and purpose.known_names:
+        below = [cells for _, cells in head[1:] if not options.transpose]
         has_header = bool(match_names(purpose.known_names, first))
+        has_header = has_header or names_numeric_columns(first, below)
     elif has_header is None:
         has_header = has_row_names or is_header(first, columns)
     if has_header:
@@ -151,12 +154,16 @@ def _align_first_row(head: list[Row], width: int) -> bool:
 
 
 def _even_rows(
-    rows: Iterable[Row], head: list[Row], width: int, place_word: str, notes: list[str]
+    rows: Iterable[Row],
+    head: list[Row],
+    width: int,
+    summary_words: set[str],
+    place_word: str,
+    notes: list[str],
 ) -> Iterator[Row]:
     """Rows of one width, without comments, footnotes and a closing row of totals."""
     needed = min(width, max(_extent(cells) for _, cells in head))
     footer: list[Row] = []  # rows that are no data if nothing follows them
-    summary_words = set(_SUMMARY_WORDS)
 
     def even(row: Row) -> Row:
         place, cells = row

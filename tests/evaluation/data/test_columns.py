@@ -1,0 +1,209 @@
+"""Numbers or text, missing values, labels, the target, ids and groups."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from svmtune.evaluation.data import load_dataset
+
+MEASURES = [f"{value:.2f}" for value in np.linspace(1, 9, 39)]
+
+
+@pytest.fixture
+def load(write):
+    """Load 40 rows with these columns, after a measurement and before two classes."""
+
+    def load_columns(options=None, separator=",", **columns):
+        given = {name: np.resize(np.array(cells, object), 40) for name, cells in columns.items()}
+        table = pd.DataFrame({"size": np.arange(40) % 7 + 0.0, **given}).astype({"size": int})
+        table["class"] = table.pop("class") if "class" in table else ["a", "b"] * 20
+        return load_dataset(write(table.to_csv(index=False, sep=separator)), **options or {})
+
+    return load_columns
+
+
+@pytest.mark.parametrize("gap", ["", "?", "NA", "n/a", "NaN", "null", "None", "#N/A", "-", "."])
+def test_spellings_of_a_missing_number(gap, load):
+    dataset = load(x=[gap, *MEASURES])
+    assert dataset.missing == 1
+    assert dataset.X["x"][1:].tolist() == list(map(float, MEASURES))
+
+
+def test_none_is_a_level_but_na_is_missing(load):
+    dataset = load(x=["None", "some", "NA", "?"])
+    assert (set(dataset.X["x"].dropna()), dataset.missing) == ({"None", "some"}, 20)
+
+
+@pytest.mark.parametrize("cell", ["<0.01", "#DIV/0!", "about 3", "inf", "1_0", "1.2.3", "(2.5)"])
+def test_a_mostly_numeric_column_never_becomes_text(cell, load):
+    cells = [*MEASURES, cell]
+    with pytest.raises(ValueError, match=r"Column 'x' holds numbers.*line 41") as error:
+        load(x=cells)
+    assert repr(cell) in str(error.value)
+    assert load({"missing": cell}, x=cells).missing == 1
+    assert load({"text": "x", "keep": "x"}, x=cells).X["x"].tolist() == cells
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["<0.01"] * 30 + MEASURES[:10],
+        ["1", "2", "3"] * 13 + ["x"],
+        ["1", "2", "#VALUE!"],
+        [f"{value} {'kg' if index % 2 else 'lb'}" for index, value in enumerate(MEASURES)],
+    ],
+)
+def test_numbers_gone_wrong_are_not_levels(cells, load):
+    with pytest.raises(ValueError, match="holds numbers, except"):
+        load(x=cells)
+
+
+def test_levels_among_numbers_are_text_and_named(load):
+    dataset = load(doors=["2", "3", "4", "5more"])
+    assert set(dataset.X["doors"]) == {"2", "3", "4", "5more"}
+    assert "'5more' (line 5)" in dataset.notes[0]
+
+
+def test_a_number_can_be_called_missing(load):
+    assert load({"missing": ["-999"]}, x=["-999.0", *MEASURES]).missing == 1
+
+
+@pytest.mark.parametrize(("cell", "separator"), [("1,234", ","), ("1,234", ";"), ("1.234", ";")])
+def test_an_ambiguous_mark_is_asked_about(cell, separator, load):
+    with pytest.raises(ValueError, match="--decimal"):
+        load(separator=separator, x=[cell, "987"])
+    read = {mark: load({"decimal": mark}, separator, x=[cell, "987"]).X["x"][0] for mark in ".,"}
+    assert (read.pop(cell[1]), *read.values()) == (1.234, 1234)
+
+
+@pytest.mark.parametrize("label", ["NA", "None"])
+def test_a_class_called_na_stays(label, load):
+    assert load(**{"class": [label, "EU"]}).class_counts == {label: 20, "EU": 20}
+
+
+@pytest.mark.parametrize("labels", [["a", "b", "", "?"], ["0", "1", "NA", ""]])
+def test_rows_without_a_label_are_counted_and_dropped(labels, load):
+    dataset = load(**{"class": labels})
+    assert (dataset.rows, dataset.classes) == (20, 2)
+    assert "Dropped 20 rows without a label (line 4, 5, 8" in dataset.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [
+        (["yes", "yes", "Yes", " YES ", "no"], ["no", "yes"]),
+        (["type A", "type A", "typeA", "type B", "type B"], ["type A", "type B"]),
+        (["<=50K", "<=50K", "<=50K.", ">50K"], ["<=50K", ">50K"]),
+        (["+1", "1.0", "-1", "1"], [-1, 1]),
+        (["01", "02"], ["01", "02"]),
+        (["1.1", "1.10"], ["1.1", "1.10"]),
+        (["+", "-"], ["+", "-"]),
+    ],
+)
+def test_labels(labels, classes, load):
+    assert list(load(**{"class": labels}).class_counts) == classes
+
+
+@pytest.mark.parametrize("labels", [["AA", "Aa", "aa", "bb"], ["m", "M", "f", "F"]])
+def test_case_that_may_matter_is_asked_about(labels, load):
+    with pytest.raises(ValueError, match="--letter-case"):
+        load(**{"class": labels})
+    classes = [load({"letter_case": how}, **{"class": labels}).classes for how in ("merge", "keep")]
+    assert classes == [2, 4]
+
+
+def test_choosing_the_target(frame):
+    assert load_dataset(frame).target == "result"
+    assert load_dataset(frame.rename(columns={"site": "Label"})).target == "Label"
+    assert load_dataset(frame.rename(columns={"weight": "y"})).target == "result"
+    assert load_dataset(frame, groups="result", target="SITE").target == "site"
+    assert load_dataset(frame, target=4).target == "site"
+    assert load_dataset(frame, drop="result").target == "site"
+    with pytest.raises(ValueError, match=r"no column 'reslt' for --target. Did you mean 'result'"):
+        load_dataset(frame, target="reslt")
+    with pytest.raises(ValueError, match="both the target and"):
+        load_dataset(frame, target="site", drop="site")
+
+
+@pytest.mark.parametrize("target", ["weight", "count", "code"])
+def test_a_measurement_or_an_id_is_no_target(target, frame):
+    frame["code"] = [f"k{row}" for row in range(40)]
+    with pytest.raises(ValueError, match=r"svmtune classifies.*Likelier: 'result', 'site'"):
+        load_dataset(frame, target)
+
+
+def test_ages_are_no_classes_but_a_hundred_numbered_kinds_are():
+    table = pd.DataFrame({"x": np.linspace(0, 1, 1000), "last": np.arange(1000) % 100})
+    assert load_dataset(table).classes == 100
+    table["last"] += 18
+    with pytest.raises(ValueError, match="looks like a measurement"):
+        load_dataset(table)
+    assert load_dataset(table, text="last").classes == 100
+
+
+def test_one_class(load):
+    with pytest.raises(ValueError, match="only one class"):
+        load(**{"class": ["a"]})
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "role"),
+    [
+        ("n", range(1, 41), "a row number"),
+        ("PatientID", [7 * n % 41 + 900 for n in range(40)], "an id"),
+        ("id", [*range(39), "38b"], "an id"),
+        ("code", [f"k{n}" for n in range(40)], "an id"),
+        ("remark", [f"seen on ward {n} today" for n in range(40)], "free text"),
+        ("when", ["2024-01-03", "2024-02-01 10:00", "3/1/2024"], "a date"),
+        ("nothing", [""], "empty"),
+    ],
+)
+def test_what_is_no_feature_is_left_out_and_named(name, cells, role, load):
+    dataset = load(**{name: list(cells)})
+    assert (list(dataset.X), dataset.left_out) == (["size"], {name: role})
+    assert name in dataset.describe()
+    assert name in load({"keep": name, "text": name}, **{name: list(cells)}).X
+
+
+@pytest.mark.parametrize("name", ["area", "uric acid", "NO", "index"])
+def test_a_count_is_no_id(name, load):
+    dataset = load(**{name: [n * n % 1009 for n in range(39)]})
+    assert (name in dataset.X, dataset.groups) == (True, None)
+
+
+def replicated(name, animals, shuffled=False):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({name: np.repeat(animals, 3), "x": rng.normal(size=60)})
+    table["class"] = np.repeat(rng.permutation(20) % 2, 3)
+    return table.sample(frac=1, random_state=0) if shuffled else table
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize("name", ["animal", "fish"])
+@pytest.mark.parametrize("animals", [range(20), range(500, 640, 7), [f"{n}_1" for n in range(20)]])
+def test_replicates_become_the_groups(name, animals, shuffled):
+    table = replicated(name, list(animals), shuffled)
+    dataset = load_dataset(table, groups="auto")
+    assert dataset.groups.tolist() == table[name].astype(str).tolist()
+    assert list(dataset.X) == ["x"]
+    assert "--groups none" in dataset.describe()
+    assert load_dataset(table).group_column == name
+    ungrouped = load_dataset(table, groups="none")
+    assert (ungrouped.groups, ungrouped.replicates, list(ungrouped.X)) == (None, name, ["x"])
+
+
+def test_values_with_mixed_classes_are_no_replicates():
+    table = replicated("dose", range(20)).assign(**{"class": [0, 1] * 30})
+    assert (load_dataset(table).groups, load_dataset(table).features) == (None, 2)
+    dataset = load_dataset(table.rename(columns={"dose": "subject"}))
+    assert dataset.groups is None
+    assert "--groups 'subject'" in dataset.describe()
+
+
+def test_given_groups(frame):
+    dataset = load_dataset(frame, groups="site", drop=["cost,count"])
+    assert (dataset.groups.tolist(), list(dataset.X)) == (frame.site.tolist(), ["weight"])
+    assert load_dataset(frame, groups=frame.site.tolist()).groups.tolist() == frame.site.tolist()
+    frame.loc[2, "site"] = None
+    with pytest.raises(ValueError, match="no group on row 3"):
+        load_dataset(frame, groups="site")
