@@ -15,8 +15,12 @@ optimisation by upper confidence bounds, in batches (Desautels, Krause and Burdi
 """
 
 import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from svmtune.tuners.search import UNDEFINED
 from svmtune.tuners.space import Space
@@ -37,6 +41,9 @@ CHOICE_PENALTIES = (0.17, 0.005)
 MOST_MODELLED = 200
 MOST_SPREAD_OUT = 48
 
+_THREAD_POOLS = ThreadpoolController()
+_THREAD_POOLS_LOCK = threading.Lock()
+
 
 class Auto(Tuner):
     """Follows the ridge of C and gamma in a few batches, and picks a smoothed best."""
@@ -50,6 +57,16 @@ class Auto(Tuner):
             batch = _propose(space, points, scores, int(end) - len(points), rng)
             points, scores = np.vstack([points, batch]), np.append(scores, score(batch))
         return _choose(space, points, scores)
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """BLAS's threads gain nothing on matrices this small, and then spin while the SVMs are fitted.
+
+    The limit holds for the whole process, so concurrent searches take turns to set and restore it.
+    """
+    with _THREAD_POOLS_LOCK, _THREAD_POOLS.limit(limits=1, user_api="blas"):
+        yield
 
 
 def _ridge_axes(space: Space) -> tuple[int, int] | None:
@@ -136,6 +153,7 @@ class _Surface:
         return self._whitened_heights @ explained, explained
 
 
+@_one_blas_thread()
 def _propose(
     space: Space, points: np.ndarray, scores: np.ndarray, size: int, rng: np.random.Generator
 ) -> np.ndarray:
@@ -188,6 +206,7 @@ def _pick_batch(
     return np.append(picks, rest[: size - one_by_one])
 
 
+@_one_blas_thread()
 def _choose(space: Space, points: np.ndarray, scores: np.ndarray) -> np.ndarray | None:
     """Among the points that noise cannot tell from the best, the likeliest to be best."""
     surface = _Surface(space, points, scores)
