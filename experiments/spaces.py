@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import psutil
 
+from svmtune.evaluation.kernels import find_kernel
 from svmtune.tuners import Space
 
 LOG2 = "log2_"
@@ -44,11 +45,9 @@ def make_space(kernel: str, space: SpaceLike = None, objective: Any = None) -> S
     `space` is text such as "C=0.01:1000,log2_gamma=-15:3", a mapping such as
     {"C": (0.01, 1000)}, or a `Space`. The objective supplies the default point and the hints.
     """
-    from svmtune.evaluation import KERNELS
-
-    if kernel not in KERNELS:
-        raise ValueError(f"Unknown kernel {kernel!r}. Choose from {', '.join(KERNELS)}.")
-    ranges = {axis.name: Range(axis.low, axis.high, axis.integer) for axis in KERNELS[kernel].axes}
+    ranges = {
+        axis.name: Range(axis.low, axis.high, axis.integer) for axis in find_kernel(kernel).axes
+    }
     for name, (low, high, _) in read_ranges(space).items():
         if LOG2 + name in ranges:
             if low <= 0:
@@ -66,6 +65,8 @@ def make_space(kernel: str, space: SpaceLike = None, objective: Any = None) -> S
             raise ValueError(f"{name} takes whole numbers from 1 up, not {low:g}:{high:g}.")
         ranges[name] = Range(low, high, ranges[name].integer)
     box = _space_of(ranges)
+    for corner in (box.low, box.high):
+        find_kernel(kernel).setting(corner.tolist())  # refuses what the engine cannot hold
     return box if objective is None else informed_space(box, objective)
 
 

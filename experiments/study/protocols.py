@@ -271,10 +271,10 @@ def _outcome(
 
 def _describe(error: BaseException) -> str:
     """The error, and the last line of the user's code that it passed through."""
-    own = [
-        f" ({frame.f_code.co_filename}, line {line})"
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if not frame.f_globals.get("__name__", "").startswith("svmtune.")
-        and "site-packages" not in frame.f_code.co_filename
-    ]
-    return f"{type(error).__name__}: {error}"[:2000] + "".join(own[-1:])
+    place = ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        # Code that was pickled by value has lost its file's name; its module still knows it.
+        module, file = frame.f_globals.get("__name__", ""), frame.f_globals.get("__file__", "")
+        if not module.startswith("svmtune.") and "site-packages" not in str(file):
+            place = f" ({file or frame.f_code.co_name}, line {line})"
+    return f"{type(error).__name__}: {error}"[:2000] + place

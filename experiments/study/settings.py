@@ -159,6 +159,10 @@ def _checked(key: str, value: Any) -> Any:
             return float(value)
         case "class_weight" if isinstance(value, str):
             return parse_class_weight(value)
+        case "class_weight" if isinstance(value, Mapping):  # a study file has text keys only
+            return {str(label): weight for label, weight in value.items()}
+        case "positive":
+            return str(value)
         case "preprocess" if value == "none":
             return None
         case "per_kernel":

@@ -1,0 +1,233 @@
+"""Studies in real worker processes, with real kills."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+from svmtune import Tuner, compare, load_study
+from svmtune.experiments.study import execution
+from svmtune.experiments.study.pool import INTERPRETER_BYTES, Backlog, share_memory
+from svmtune.experiments.study.records import Cell
+
+# Scores its points, then waits for as long as a file tells it to.
+GATED = """
+    import os, time
+    from pathlib import Path
+    from svmtune import Tuner
+
+    class Gated(Tuner):
+        def search(self, score, space, budget, rng):
+            score(rng.uniform(space.low, space.high, (budget, 2)))
+            if Path("gate").exists():
+                Path(f"waiting-{os.getpid()}").touch()
+            while Path("gate").exists():
+                time.sleep(0.01)
+"""
+STUDY = {"data": "iris", "tuners": "ga,gated.py:Gated", "budget": 20, "repeats": 6, "report": False}
+COMMAND = "compare iris --tuners ga,gated.py:Gated --budget 20 --repeats 6 --no-report --out out"
+
+
+def eventually(condition):
+    """Wait for a condition. The bound only keeps a broken test from hanging."""
+    end = time.monotonic() + 180
+    while not (value := condition()):
+        assert time.monotonic() < end
+        time.sleep(0.02)
+    return value
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def waiting_workers(count):
+    eventually(lambda: len(list(Path().glob("waiting-*"))) == count)
+    marks = list(Path().glob("waiting-*"))
+    for mark in marks:
+        mark.unlink()
+    return [psutil.Process(int(mark.name.removeprefix("waiting-"))) for mark in marks]
+
+
+@contextmanager
+def running(arguments):
+    process = subprocess.Popen(
+        [sys.executable, "-m", "svmtune", *arguments.split()],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell starts background jobs with Ctrl-C ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    with process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
+def test_a_study_survives_kills_and_ctrl_c(here, request, results_of):
+    here("gated.py", GATED)
+    here("gate", "")
+    with running(f"{COMMAND} --jobs 2") as study:
+        workers = waiting_workers(2)
+        eventually(lambda: len(load_study("out").runs))
+        with pytest.raises(OSError, match="Another svmtune process"):
+            compare(**STUDY, out="out")
+        study.kill()
+        eventually(lambda: all(map(has_ended, workers)))
+    stored = load_study("out").runs
+
+    with running(f"{COMMAND} --jobs 1") as study:
+        (worker,) = waiting_workers(1)
+        os.killpg(study.pid, signal.SIGINT)
+        errors = study.communicate()[1]
+        assert (study.returncode, "Traceback" in errors, "resumes" in errors) == (130, False, True)
+        assert has_ended(worker)
+
+    with running(f"{COMMAND} --jobs 1 --memory 100MB") as study:
+        waiting_workers(1)[0].kill()
+        Path("gate").unlink()
+        study.communicate()
+        assert study.returncode == 0
+
+    resumed = load_study("out")
+    assert len(stored.merge(resumed.runs[["method", "repeat", "seconds"]])) == len(stored)
+    request.getfixturevalue("ran")
+    pd.testing.assert_frame_equal(results_of(resumed), results_of(compare(**STUDY)))
+
+
+def test_a_bad_tuner_fails_only_its_own_runs(blobs):
+    class Hangs(Tuner):
+        def search(self, score, space, budget, rng):
+            score(space.default)
+            sum(range(10**15))  # never lets another thread run
+
+    class Exits(Tuner):
+        def search(self, score, space, budget, rng):
+            os._exit(3)
+
+    class Quits(Tuner):
+        def search(self, score, space, budget, rng):
+            sys.exit("enough")
+
+    class Chatters(Tuner):
+        def search(self, score, space, budget, rng):
+            print("best so far")
+            os.write(1, b"from a C library\n")
+            score(space.default)
+
+    tuners = [Hangs, Exits, Quits, Chatters, "default"]
+    runs = compare(blobs(), tuners, repeats=1, patience=1, jobs=2).runs
+    assert runs["status"].tolist() == ["failed", "failed", "failed", "ok", "ok"]
+    for error, words in zip(runs["error"], ["hung", "status 3", "enough"], strict=False):
+        assert words in error
+
+
+def test_a_script_with_no_main_guard_and_a_long_fit_and_a_slow_import(here):
+    here("lazy.py", "import time\nwhile time.process_time() < time.start + 0.5: pass")
+    here(
+        "script.py",
+        """
+        import time
+        import svmtune
+
+        class Lazy(svmtune.Tuner):
+            def search(self, score, space, budget, rng):
+                time.start = time.process_time()
+                import lazy
+                score(space.default)
+
+        def slow(X, y, splits):
+            return lambda point: time.sleep(1.5 * (len(splits) > 1)) or 0.5
+
+        print("started")
+        svmtune.compare("iris", [Lazy], objective=slow, space="x=0:1", repeats=1, patience=1,
+                        protocol="nested", jobs=2, out="out", report=False)
+        """,
+    )
+    script = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
+    assert script.stdout == "started\n", script.stderr
+    runs = load_study("out").runs
+    assert runs["status"].tolist() == ["ok", "ok"]
+    assert runs["seconds"].max() < 0.25  # CPU seconds; the import alone burns 0.5
+
+
+@pytest.mark.parametrize(("repeats", "threads"), [(1, [5]), (2, [2, 3]), (9, [1] * 5)])
+def test_spare_cores_go_to_the_objective(ran, monkeypatch, blobs, repeats, threads):
+    given, start = [], execution.Worker
+    monkeypatch.setattr(execution, "Worker", lambda *how: given.append(how[1]) or start(*how))
+    compare(blobs(), "default", repeats=repeats, jobs=5, memory="64GB")
+    assert given == threads
+
+
+def test_little_memory_means_fewer_workers():
+    workers, each = share_memory(2**30, 16, 2**20)
+    assert workers == 3
+    assert workers * (each + INTERPRETER_BYTES) <= 2**30
+
+
+def test_chunks_keep_to_one_data_set_and_what_comes_back_is_run():
+    cells = [Cell(name, "ga", repeat, 0) for name in "ab" for repeat in range(150)]
+    backlog, done = Backlog(cells), []
+    while chunk := backlog.take(2):
+        assert len({cell.dataset for cell in chunk}) == 1
+        done += chunk[:7]
+        backlog.finish(chunk[7:])
+    assert done == cells
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_results(here, request, results_of):
+    distributed = pytest.importorskip("distributed")
+    gate = Path("gate").resolve()
+    here(
+        "gated.py",
+        GATED.replace('Path("gate")', f"Path({str(gate)!r})").replace(
+            'f"waiting-', f'f"{gate.parent}/waiting-'
+        ),
+    )
+    here("gate", "")
+    here("elsewhere/.keep", "")
+    scheduler = distributed.LocalCluster(
+        n_workers=0,
+        host="127.0.0.1",
+        dashboard_address=None,
+        processes=False,
+        protocol="tcp://",
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    )
+    start_worker = [
+        sys.executable,
+        "-m",
+        "distributed.cli.dask_worker",
+        scheduler.scheduler_address,
+    ]
+    start_worker += ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"]
+    start_worker += ["--dashboard-address", "127.0.0.1:0"]
+    with scheduler:
+        hosts = [subprocess.Popen(start_worker, cwd="elsewhere") for _ in range(2)]
+        try:
+            with running(f"{COMMAND} --cluster {scheduler.scheduler_address}") as study:
+                workers = waiting_workers(2)
+                assert {worker.ppid() for worker in workers} == {host.pid for host in hosts}
+                hosts[0].kill()
+                gate.unlink()
+                errors = study.communicate()[1]
+                assert study.returncode == 0, errors
+        finally:
+            for host in hosts:
+                host.kill()
+                host.wait()
+    eventually(lambda: all(map(has_ended, workers)))
+    request.getfixturevalue("ran")
+    pd.testing.assert_frame_equal(results_of(load_study("out")), results_of(compare(**STUDY)))
