@@ -166,6 +166,3 @@ def _construct(found: Any, name: str, options: dict[str, Any]) -> Tuner:
         return kind(**options)
     except Exception as error:
         raise ValueError(f"Tuner {name}: {error}") from error
-
-
-_find_in = load_object
