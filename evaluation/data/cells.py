@@ -7,6 +7,7 @@ import unicodedata
 MISSING_TEXT = frozenset(
     ("", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "<null>", "\\N")
 )
+SPREADSHEET_ERRORS = frozenset(("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"))
 MISSING_LABEL = MISSING_TEXT - {"NA", "null"}
 _MISSING_NUMBER = frozenset(cell.lower() for cell in MISSING_TEXT) | {
     *("none", "nil", "missing", "n.a.", "n.a", "-nan", ".", "..", "-", "--", "\u2013", "\u2014")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from svmtune.evaluation.data.cells import (
     MISSING_TEXT,
+    SPREADSHEET_ERRORS,
     is_missing_number,
     plain,
     resembles_number,
@@ -144,6 +145,8 @@ class ColumnReader:
         name = quoted(self.table.names[position])
         example = quoted(self.table.cells(position)[self.rows[marked.argmax()]])
         other_cures = "" if must_be_numbers else f", or use --text {name} or --drop {name}"
+        if self.table.has_header and not must_be_numbers and not self.rows[marked].any():
+            other_cures += ". If that row is a second header, remove one of the two"
         return ValueError(
             f"Column {name} holds numbers, except for {self._point_at(position, marked)}. "
             f"Correct those cells, or call them missing with --missing {example}{other_cures}."
@@ -185,7 +188,7 @@ def _is_measurement(
     share = counts[odd].sum() / counts[numeric | odd].sum()
     if (numeric | odd).sum() <= _FEW_LEVELS:
         # 2, 3, 4, "5more" are levels; a stray word or a spreadsheet's error is not one.
-        has_error = any(re.fullmatch(r"#[A-Z/0]+[!?]", cell) for cell in distinct[odd])
+        has_error = not SPREADSHEET_ERRORS.isdisjoint(distinct[odd])
         return bool(has_error or (share < 0.5 and (share < 0.1 or counts[odd].max() < 3)))
     are_codes = (~near).sum() > _FEW_LEVELS and share > 0.1  # ticket numbers, say
     return bool(not are_codes and (share < 0.5 or numeric.sum() > odd.sum()))

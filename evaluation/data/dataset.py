@@ -97,7 +97,7 @@ class Dataset:
         digest = hashlib.sha256()
         groups = None if self.groups is None else self.groups.tolist()
         digest.update(json.dumps([self.X.shape, self.y.tolist(), groups]).encode())
-        for row in self._row_digests():
+        for row in self.row_digests():
             digest.update(row)
         return digest.hexdigest()
 
@@ -136,7 +136,8 @@ class Dataset:
             return []
         return [name for name, dtype in self.X.dtypes.items() if dtype.kind == "O"]
 
-    def _row_digests(self) -> list[bytes]:
+    def row_digests(self) -> list[bytes]:
+        """A hash of each row's features: equal exactly where the rows are."""
         if sparse.issparse(self.X):
             indices, values = self.X.indices.astype("<i8"), self.X.data.astype("<f8")
             spans = map(slice, self.X.indptr[:-1], self.X.indptr[1:])
@@ -155,5 +156,5 @@ class Dataset:
 
     def _repeats(self) -> np.ndarray:
         first: dict[tuple[bytes, Any], int] = {}
-        keys = zip(self._row_digests(), self.y.tolist(), strict=True)
+        keys = zip(self.row_digests(), self.y.tolist(), strict=True)
         return np.array([first.setdefault(key, row) != row for row, key in enumerate(keys)])

@@ -6,7 +6,13 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from svmtune.evaluation.data.cells import MISSING_LABEL, MISSING_TEXT, is_date, is_number
+from svmtune.evaluation.data.cells import (
+    MISSING_LABEL,
+    MISSING_TEXT,
+    SPREADSHEET_ERRORS,
+    is_date,
+    is_number,
+)
 from svmtune.evaluation.data.formats.header import edge_positions
 from svmtune.evaluation.data.limits import check_limit
 from svmtune.evaluation.data.names import TARGET_NAMES, WEAK_TARGET_NAMES, name_key
@@ -41,20 +47,25 @@ def choose_target(table: Table, taken: Collection[int], notes: list[str]) -> int
             "There is no header, so the last column is the target. "
             "If the classes are in the first, use --target first."
         )
+    if not named and 0.5 < np.mean(label_cells(table, free[-1], ()) == "") < 1:
+        raise ValueError(
+            f"The last column, {quoted(table.names[free[-1]])}, is mostly empty, so it may hold "
+            f"remarks and not the classes. {_advice(table, free[-1])}"
+        )
     return named[0] if named else free[-1]
 
 
 def label_cells(table: Table, position: int, missing: Sequence[str]) -> np.ndarray:
     """Each row's label as text, or '' where it has none."""
     cells = table.cells(position)
-    distinct = set(cells)
+    others = set(cells) - MISSING_TEXT - SPREADSHEET_ERRORS
     if table.names[position] in table.declared_text:
         absent: Collection[str] = ()
-    elif all(map(is_number, distinct - MISSING_TEXT)) and len(distinct - MISSING_TEXT) > 1:
+    elif len(others) > 1 and all(map(is_number, others)):
         absent = MISSING_TEXT  # among numbered classes, NA is R's word for none
     else:
         absent = MISSING_LABEL
-    absent = {*absent, *missing}
+    absent = {*absent, *missing, *SPREADSHEET_ERRORS}
     return np.array(["" if cell in absent else cell for cell in cells], dtype=object)
 
 

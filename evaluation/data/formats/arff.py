@@ -11,9 +11,17 @@ from svmtune.evaluation.data.formats.grid import Purpose
 from svmtune.evaluation.data.limits import check_shape
 from svmtune.evaluation.data.names import TARGET_NAMES, match_names, name_key
 from svmtune.evaluation.data.table import Column, SparseBlock, Table, pack
+from svmtune.evaluation.data.wording import quoted
 
 Attribute = tuple[str, str | list[str]]  # a name, and NUMERIC, STRING or the levels
 
+_FAULTS = {
+    "BadDataFormat": "does not have one value for each attribute",
+    "BadNominalValue": "has a value that its attribute does not declare",
+    "BadNumericalValue": "has text where its attribute declares a number",
+    "BadAttributeType": "declares a type that svmtune does not read",
+    "BadAttributeName": "declares a name for the second time",
+}
 _ATTRIBUTE = re.compile(r"""@attribute\s+('(?:\\.|[^'\\])*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.I)
 
 
@@ -28,12 +36,12 @@ def read_arff(text: Iterable[str], purpose: Purpose) -> Table:
         raise ValueError("There are no rows of data: they belong under a line that says @data.")
     is_sparse = lines[places[0] - 1].startswith("{")
     header = [_plain_declaration(line) for line in lines[:start]]
-    if not any(line.startswith("@relation") for line in header):
-        header.insert(0, "@relation data")
+    check_shape(len(places), sum(line.startswith("@attr") for line in header), dense=not is_sparse)
     reached = 0
 
     def plain_lines() -> Iterator[str]:
         nonlocal reached
+        yield "@relation data"
         for reached, line in enumerate(header, 1):  # noqa: B007
             yield line
         for reached in places:
@@ -42,12 +50,11 @@ def read_arff(text: Iterable[str], purpose: Purpose) -> Table:
     try:
         parsed = arff.load(plain_lines(), return_type=arff.LOD_GEN if is_sparse else arff.DENSE_GEN)
         attributes = parsed["attributes"]
-        check_shape(len(places), len(attributes), dense=not is_sparse)
         rows = list(parsed["data"])
-    except arff.ArffException as why:
-        why.line = reached
+    except (arff.ArffException, ValueError, IndexError) as why:
+        fault = _FAULTS.get(type(why).__name__, "is not valid ARFF")
         raise ValueError(
-            f"The ARFF file cannot be read. {_explain(why)} Correct line {reached}."
+            f"Line {reached}, {quoted(lines[reached - 1])}, {fault}. Correct it."
         ) from why
 
     table = Table([], [], places, "line")
@@ -61,13 +68,6 @@ def read_arff(text: Iterable[str], purpose: Purpose) -> Table:
     return table
 
 
-def _explain(error: Exception) -> str:
-    try:
-        return str(error)[:300]
-    except (TypeError, ValueError):  # the library takes a % in the data for a placeholder
-        return "A value does not fit its attribute."
-
-
 def _plain_declaration(line: str) -> str:
     """Restate what the parser lacks: dates, tabs, and KEEL's ranges, inputs and outputs."""
     if found := _ATTRIBUTE.match(line):
@@ -77,9 +77,7 @@ def _plain_declaration(line: str) -> str:
         elif kind.lower().startswith("date"):
             kind = "string"
         return f"@attribute {name} {kind}"
-    if line.lower().startswith("@relation"):
-        return "@relation data"
-    return "" if line.lower().startswith(("@input", "@output")) else line
+    return "" if line.lower().startswith(("@relation", "@input", "@output")) else line
 
 
 def _add_column(table: Table, attribute: Attribute, values: Iterable[Any]) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
+from svmtune.evaluation.data.cells import is_number
 from svmtune.evaluation.data.files import Text
 from svmtune.evaluation.data.formats.grid import Purpose, Row, table_from_rows
 from svmtune.evaluation.data.limits import check_limit
@@ -92,8 +93,14 @@ def _find_separator(sample: list[str]) -> str:
     spaced_rows, spaced_width = _regularity(sample, " ")
     if 2 * rows < len(sample):
         return " " if 2 * spaced_rows > len(sample) else best if rows else ","
-    punctuated = any(re.search(r"[,;|] |\t", line) for line in sample)
-    return " " if spaced_rows > rows and spaced_width >= width and not punctuated else best
+    lines = "".join(sample)
+    if best == "\t" and lines.count(",\t") == lines.count("\t"):
+        return ","
+    if spaced_rows < rows or re.search(r"[,;|] |\t", lines):
+        return best
+    if best == "," and all(is_number(word) for word in lines.split() if "," in word):
+        return " " if spaced_rows else best  # 1,5 2,5
+    return " " if spaced_rows > rows and spaced_width >= width else best
 
 
 def _tabs_only_align(text: Text) -> bool:

@@ -10,9 +10,9 @@ import numpy as np
 from svmtune.evaluation.data.cells import is_number
 from svmtune.evaluation.data.formats.header import is_header, names_numeric_columns
 from svmtune.evaluation.data.limits import check_shape
-from svmtune.evaluation.data.names import complete_names, match_names
+from svmtune.evaluation.data.names import TARGET_NAMES, complete_names, match_names
 from svmtune.evaluation.data.table import CELL_BREAK, FileOptions, Table
-from svmtune.evaluation.data.wording import counted, quoted
+from svmtune.evaluation.data.wording import counted, listing, quoted
 
 Row = tuple[int, list[str]]  # where it stands in the source, and its cells
 
@@ -45,6 +45,8 @@ def table_from_rows(
     has_row_names = _align_first_row(head, width)
     summary_words = set() if options.transpose or purpose.every_row else set(_SUMMARY_WORDS)
     rows = _even_rows(chain(head, rows), head, width, summary_words, place_word, notes)
+    if options.header is not False and _is_plainly_header([cells for _, cells in head]):
+        rows = _without_repeats_of_first(rows, place_word, notes)
     if options.transpose:
         rows = enumerate(map(list, zip(*(cells for _, cells in rows), strict=True)), 1)
         rows = _without_gaps(rows, keep_empty_rows=False)
@@ -151,6 +153,28 @@ def _align_first_row(head: list[Row], width: int) -> bool:
     if has_row_names:
         first.insert(0, "")
     return has_row_names
+
+
+def _is_plainly_header(head: list[list[str]]) -> bool:
+    names_target = any(cell.strip().lower() in TARGET_NAMES for cell in head[0])
+    names_target = names_target and not any(map(is_number, head[0]))
+    return names_target or names_numeric_columns(head[0], head[1:])
+
+
+def _without_repeats_of_first(
+    rows: Iterator[Row], place_word: str, notes: list[str]
+) -> Iterator[Row]:
+    """Files that were joined end to end bring their headers along."""
+    first = next(rows)
+    yield first
+    repeats = []
+    for place, cells in rows:
+        if cells == first[1]:
+            repeats.append(str(place))
+        else:
+            yield place, cells
+    if repeats:
+        notes.append(f"Skipped the repeated header on {place_word} {listing(repeats)}.")
 
 
 def _even_rows(

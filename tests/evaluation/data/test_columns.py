@@ -81,7 +81,7 @@ def test_a_class_called_na_stays(label, load):
     assert load(**{"class": [label, "EU"]}).class_counts == {label: 20, "EU": 20}
 
 
-@pytest.mark.parametrize("labels", [["a", "b", "", "?"], ["0", "1", "NA", ""]])
+@pytest.mark.parametrize("labels", [["a", "b", "", "?"], ["0", "1", "NA", "#REF!"]])
 def test_rows_without_a_label_are_counted_and_dropped(labels, load):
     dataset = load(**{"class": labels})
     assert (dataset.rows, dataset.classes) == (20, 2)

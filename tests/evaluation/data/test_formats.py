@@ -42,7 +42,7 @@ def test_arff_keeps_declared_levels(write):
 
 @pytest.mark.parametrize("row", ["1,1,x", "1,7,x,c", "5%,1,x,c", "1,1,'x,c"])
 def test_a_bad_arff_row_is_named(row, write):
-    with pytest.raises(ValueError, match="line 12"):
+    with pytest.raises(ValueError, match="Line 12"):
         load_dataset(write(ARFF + row, "set.arff"))
 
 
