@@ -91,7 +91,11 @@ def write_report(
         raise ValueError(f"The study has no data set {show!r}. Give --show one of: {names}.")
     definition, options = results.definition, _given(options)
     own = _given({name: definition.get(name) for name in STUDY_OPTIONS})
-    analysis = analyse(results.runs, methods=list(results.methods["method"]), **own | options)
+    methods = results.methods
+    untuned = next(iter(methods.loc[methods["tuner"] == "default", "method"]), None)
+    if untuned not in (None, "default"):  # such as "default 25", where the budget varies too
+        own.setdefault("baseline", untuned)
+    analysis = analyse(results.runs, methods=list(methods["method"]), **own | options)
     metric, nested = record.metric_name(definition), record.nested_command(definition)
     score, notes = f"{analysis.rank_by} {metric}", record.study_cautions(results, analysis)
 
@@ -107,12 +111,11 @@ def write_report(
     commands = [definition["command"]]
     if changes:
         commands.append(_report_command(os.path.relpath(results.folder), changes))
-    untuned = results.methods.loc[results.methods["tuner"] == "default", "method"]
     sizes = results.datasets.set_index("dataset").filter(["rows", "features"])
     sections = [
         _conclusion(analysis, notes, nested),
         ranks_section(analysis),
-        scores_section(analysis, score, next(iter(untuned), None)),
+        scores_section(analysis, score, untuned),
         *baseline_sections(analysis, sizes),
         searches_section(results, analysis, metric, show),
         record.runs_section(analysis, results),

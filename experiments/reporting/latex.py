@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 ROWS_PER_PAGE = 44
 COLUMNS_PER_PAGE = 11
+WRAP_FROM = 40  # characters
+LONGEST_CELL = 400
 
 _GREEK = {
     unicodedata.lookup(f"GREEK SMALL LETTER {name.replace('lambda', 'lamda')}"): name
@@ -68,16 +70,20 @@ def latex_table(
         for left in range(1, max(len(header), 2), step)
         for top in range(0, max(len(rows), 1), ROWS_PER_PAGE)
     ]
+    kinds = [
+        _column_kind(is_number, [row[column][0] for row in rows])
+        for column, is_number in enumerate(numeric)
+    ]
     lines = [r"% Needs \usepackage[T1]{fontenc} and \usepackage{booktabs,graphicx}"]
     for number, (part, columns) in enumerate(parts):
         lines += [
             r"\begin{table}[htbp]",
-            r"\centering\small",
-            rf"\caption{{{escape(caption)}}}\label{{tab:{name}}}"
+            r"\centering\small\sloppy",
+            rf"\caption{{{escape(caption)}}}\label{{tab:{name}}}\smallskip"
             if number == 0
             else rf"Table~\ref{{tab:{name}}}, continued\par\medskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{''.join('r' if numeric[c] else 'l' for c in columns)}}}",
+            rf"\begin{{tabular}}{{{''.join(kinds[c] for c in columns)}}}",
             r"\toprule",
             _row([(header[c], False) for c in columns]),
             r"\midrule",
@@ -91,6 +97,20 @@ def latex_table(
     return "\n".join(lines) + "\n"
 
 
+def _column_kind(is_number: bool, texts: Sequence[str]) -> str:
+    if is_number:
+        return "r"
+    return r"p{0.45\linewidth}" if any(len(text) > WRAP_FROM for text in texts) else "l"
+
+
 def _row(cells: Sequence[tuple[str, bool]]) -> str:
-    texts = (rf"\textbf{{{escape(text)}}}" if bold else escape(text) for text, bold in cells)
+    texts = (rf"\textbf{{{_cell(text)}}}" if bold else _cell(text) for text, bold in cells)
     return " & ".join(texts) + r" \\"
+
+
+def _cell(text: str) -> str:
+    if len(text) <= WRAP_FROM:
+        return escape(text)
+    shown = text if len(text) <= LONGEST_CELL else text[:LONGEST_CELL] + "…"
+    # A path has no space at which the line could break.
+    return r"\allowbreak{}".join(map(escape, re.split(r"(?<=[/\\_])", shown)))

@@ -9,6 +9,7 @@ import matplotlib
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from PIL import Image
 
@@ -33,7 +34,7 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
     "axes.formatter.useoffset": False,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "xtick.labelsize": 7,
     "ytick.labelsize": 7,
     "xtick.major.size": 2.5,
@@ -68,8 +69,10 @@ def short_labels(names: Sequence[Any], width: int = 22) -> list[str]:
 def plain_log_ticks(axis: Axis) -> None:
     """Label a logarithmic axis with plain numbers. Call it once the data are drawn."""
     low, high = axis.get_view_interval()
-    if high < 10 * low:
-        axis.set_major_locator(MaxNLocator(4))
+    if high < 5 * low:
+        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    elif high < 30 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     elif high < 200 * low:
         axis.set_major_locator(LogLocator(subs=(1, 3)))
     axis.set_minor_locator(NullLocator())
@@ -78,7 +81,9 @@ def plain_log_ticks(axis: Axis) -> None:
 
 def render(draw: Callable[[Figure], None], size: tuple[float, float]) -> tuple[bytes, bytes]:
     """Draw on a new figure and return it as PNG and PDF, leaving matplotlib's settings alone."""
-    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    defaults: dict[Any, Any] = {
+        key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"
+    }
     png, pdf = io.BytesIO(), io.BytesIO()
     with matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")

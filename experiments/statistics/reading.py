@@ -97,7 +97,7 @@ def _from_long(
         if column not in roles.values() and not _ROW_NUMBERS.fullmatch(_key(column))
     ]
     score = score or _find(table, _SCORE_NAMES) or (others[0] if len(others) == 1 else None)
-    if score not in table:
+    if score is None or score not in table:
         problem = (
             f"There is no column {score!r}" if score else "Cannot tell which column has the scores"
         )

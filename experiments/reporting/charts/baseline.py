@@ -30,7 +30,7 @@ def excess_loss(figure: Figure, table: pd.DataFrame, threshold: float) -> None:
 def bayes_factors(figure: Figure, table: pd.DataFrame, marks: Mapping[str, float]) -> None:
     """Intervals, with a line for the ceiling and, if there is one, for the threshold."""
     axes = figure.subplots()
-    looks = {
+    looks: Styles = {
         name: {"color": GREY, "linestyle": dashes, "linewidth": 0.8}
         for name, dashes in zip(marks, ("-", ":"), strict=False)
     }
@@ -56,7 +56,7 @@ def _intervals(axes: Axes, table: pd.DataFrame, centre: float, shown: list[float
     axes.hlines(rows, table["low"], table["high"], color=COLOURS[0])
     axes.plot(means, rows, "o", color=COLOURS[0])
     backing = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
-    for row, mean in zip(rows, means, strict=True):
+    for row, mean in enumerate(means):
         if mean > high:
             axes.text(high, row, f"{mean:.3g} →", ha="right", va="center", size=7, bbox=backing)
         elif mean < low:
@@ -84,7 +84,7 @@ def loss_against_time(
 ) -> None:
     """Each method's mean loss and time ratio, with both intervals. The baseline is at (1, 0)."""
     axes = figure.subplots()
-    looks = {method: styles[method] | {"linestyle": "none"} for method in times.index}
+    looks: Styles = {method: styles[method] | {"linestyle": "none"} for method in times.index}
     for method, look in looks.items():
         loss, time = losses.loc[method], times.loc[method]
         across = [time["low"], time["high"], np.nan, time["mean"], time["mean"]]

@@ -1,6 +1,7 @@
 """What the tuners did, after the figures of Mantovani et al. (2015)."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from svmtune.experiments.reporting.style import COLOURS, plain_log_ticks
 MOST_VECTOR_POINTS = 300
 DEFAULT_MARK = {"marker": "X", "markersize": 7, "markerfacecolor": "white"}
 CHOSEN_MARK = {"marker": "*", "markersize": 9, "markerfacecolor": COLOURS[1]}
-ENDED = {"marker": "", "linewidth": 0.5}
+ENDED: dict[str, Any] = {"marker": "", "linewidth": 0.5}
 OUTLINE = {"linestyle": "none", "markeredgecolor": "black", "markeredgewidth": 0.6}
 
 
@@ -31,7 +32,7 @@ def visited_points(
     everything = pd.concat(histories.values())
     scale = Normalize(everything["validation"].min(), everything["validation"].max())
     extent = everything[[across, up]].agg(["min", "max"]).to_numpy()
-    looks = {"chosen": CHOSEN_MARK | OUTLINE}
+    looks: dict[str, dict[str, Any]] = {"chosen": CHOSEN_MARK | OUTLINE}
     if default is not None:
         looks["default"] = DEFAULT_MARK | OUTLINE
 

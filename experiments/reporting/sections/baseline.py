@@ -165,6 +165,9 @@ def _time(analysis: Analysis) -> list[Block]:
         f"The time of a search as a multiple of {analysis.baseline}'s: the geometric mean over "
         "data sets, with its BCa interval."
     )
+    ratios = _table("time-ratio", caption, table, dict.fromkeys(LIMITS, ".3g"))
+    if len(analysis.scores) < 2:
+        return [ratios]
     draw = partial(
         charts.loss_against_time,
         losses=losses,
@@ -173,7 +176,7 @@ def _time(analysis: Analysis) -> list[Block]:
         styles=method_styles(analysis.methods),
     )
     return [
-        _table("time-ratio", caption, table, dict.fromkeys(LIMITS, ".3g")),
+        ratios,
         Chart(
             "loss-against-time",
             f"Excess loss against time, with 95% intervals. {analysis.baseline} lies where the "

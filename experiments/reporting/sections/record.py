@@ -196,12 +196,11 @@ def _settings(methods: pd.DataFrame) -> Table:
     return Table("settings", caption, table.dropna(axis="columns", how="all"))
 
 
-def _options_text(options: Any) -> str:
-    if not isinstance(options, Mapping):
-        return str(options or "")
-    return ", ".join(
-        f"{name}={'auto' if value is None else value}" for name, value in options.items()
-    )
+def _options_text(options: Mapping[str, Any]) -> str:
+    def shown(value: Any) -> Any:
+        return "auto" if value is None else f"{value:g}" if isinstance(value, float) else value
+
+    return ", ".join(f"{name}={shown(value)}" for name, value in options.items())
 
 
 def _describe_study(results: "StudyResults") -> str:

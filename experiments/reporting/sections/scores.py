@@ -13,7 +13,7 @@ from svmtune.experiments.reporting.charts.layout import (
     method_styles,
     size_with_legend,
 )
-from svmtune.experiments.reporting.page import MISSING, Block, Chart, Section, Table
+from svmtune.experiments.reporting.page import MISSING, Block, Chart, Format, Section, Table
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics.ranks import rank_rows
 from svmtune.experiments.statistics.runs import CELL, repeat_means
@@ -22,7 +22,11 @@ from svmtune.experiments.statistics.wording import p_text, score_text
 LONG_TABLE = 60
 DATASETS_PER_CHART = 60
 MOST_CHARTED = 240
-MEASURES = ("mean", "sd", "best", "worst", "validation", "validation_sd", "test", "test_sd", "gap")
+FORMATS: dict[str, Format] = {
+    **dict.fromkeys(["mean", "sd", "best", "worst"], score_text),
+    "seconds": ".3g",
+    "p (Holm)": p_text,
+}
 
 
 def scores_section(analysis: Analysis, score: str, default: str | None) -> Section:
@@ -96,8 +100,7 @@ def _spread(analysis: Analysis, score: str) -> Table:
             "within each data set). Repeats reuse the same rows, so a mark holds for those rows "
             "only, and not for new data."
         )
-    formats = dict.fromkeys(MEASURES, score_text) | {"seconds": ".3g", "p (Holm)": p_text}
-    return Table("per-dataset", caption, table, formats, folded=len(table) > LONG_TABLE)
+    return Table("per-dataset", caption, table, FORMATS, folded=len(table) > LONG_TABLE)
 
 
 def dot_charts(

@@ -120,6 +120,8 @@ def _best_so_far(
                 f"The best validation score so far against {label}, averaged over {sets}. A curve "
                 "starts once all of its runs have a score."
             )
+            if along == "seconds":
+                caption += " Within one batch of points, times are interpolated."
             blocks.append(Chart(f"best-by-{name}", caption, draw, size_with_legend(list(curves))))
     return blocks
 

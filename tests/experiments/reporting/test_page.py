@@ -95,7 +95,10 @@ def test_names_stay_text_in_html_and_csv(awkward_report):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_every_table_compiles(awkward_report, study, tmp_path):
     large = pd.DataFrame(0.5, index=range(120), columns=[f"m{n}" for n in range(21)])
-    write_page(tmp_path, "t", [Section("s", [Table("large", "c", large)])])
+    wordy = pd.DataFrame({"method": ["ga"], "reason": ["it went on " * 500]})
+    write_page(
+        tmp_path, "t", [Section("s", [Table("large", "c", large), Table("long", "c", wordy)])]
+    )
     folders = (awkward_report.page.parent, study[1].page.parent, tmp_path)
     tables = [path.read_text("utf-8") for folder in folders for path in folder.glob("tables/*.tex")]
     assert len(tables) > 20

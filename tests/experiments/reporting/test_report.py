@@ -120,7 +120,7 @@ def test_the_nested_check_is_a_command_that_runs(run, without_figures):
     assert "searches harder" not in html("my study-nested")
 
 
-def test_procedures_and_kernels_with_a_skipped_cell(tiny_sets, tmp_path):
+def test_procedures_and_kernels_with_a_skipped_cell(tiny_sets, tmp_path, without_figures):
     compare(
         {name: tiny_sets[name] for name in ("set0", "set2")},
         preset="wainer-kernels",
@@ -199,3 +199,24 @@ def test_bad_input_is_refused_and_nothing_is_lost(run):
     assert {path.name for path in Path().rglob("*") if path.is_file()} == {
         *("scores.csv", "errors.csv", "scores.tex")
     }
+
+
+def test_several_budgets_and_an_objective_of_ones_own(tiny_sets, tmp_path):
+    def objective(X, y, splits):
+        return lambda point: -abs(point[0] - X.shape[1])
+
+    results = compare(
+        tiny_sets["set0"],
+        "random,default",
+        objective=objective,
+        space="k=1:9:int",
+        budget="4,8",
+        repeats=1,
+        jobs=1,
+        out=tmp_path,
+        quiet=True,
+    )
+    assert statistics(tmp_path)["baseline"] == "default 4"
+    assert list(pd.read_csv(tmp_path / "tables/rank-by-budget.csv")) == ["method", "4", "8"]
+    assert "Bayes factor" not in headings(tmp_path)
+    assert report(results, tmp_path / "cut", at_budget=1).analysis.runs["evaluations"].max() == 1
