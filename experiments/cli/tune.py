@@ -13,7 +13,7 @@ _COUNT = click.IntRange(min=1)
 @click.argument("data")
 @click.option("--out", required=True, metavar="DIR", help="The folder for the model and report.")
 @click.option("--tuner", default="auto", help="A name, name(option=value) or FILE.py:CLASS.")
-@click.option("--budget", type=_COUNT, default=50, help="Evaluations in each search.")
+@click.option("--budget", type=_COUNT, help="Evaluations in each search. [default: 50]")
 @click.option("--kernel", type=click.Choice(["rbf", "linear", "poly"]), default="rbf")
 @click.option(
     "--space",

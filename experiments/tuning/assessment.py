@@ -1,5 +1,6 @@
 """What the held-out predictions say: the estimate, its baselines, and the scores by class."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,7 +12,8 @@ from svmtune.evaluation.metrics import Metric, resolve_metric
 from svmtune.experiments.tuning.intervals import GroupBootstrap, Interval
 from svmtune.experiments.tuning.nested import HeldOut, Nested
 
-_FLOORS = {"accuracy": 0.0, "balanced_accuracy": 0.0, "f1": 0.0, "roc_auc": 0.0, "mcc": -1.0}
+# The metrics that end at 1. They begin at 0, but for mcc.
+_BOUNDED = re.compile("accuracy|precision|recall|f1|jaccard|roc_auc|mcc")
 
 
 @dataclass(frozen=True)
@@ -66,12 +68,12 @@ def assess(
 
 def _interval(held_out: HeldOut, metric: Metric, bootstrap: GroupBootstrap) -> Interval:
     statistic = partial(held_out.score, metric)
-    if metric.name not in _FLOORS:
+    if not _BOUNDED.search(metric.name):
         return bootstrap.symmetric(statistic)
     sizes = np.bincount(held_out.truth)
     # A score that gives every class a say is only as sure as its small classes allow.
     evidence = sizes.sum() if metric.name == "accuracy" else len(sizes) ** 2 / (1 / sizes).sum()
-    return bootstrap.bounded(statistic, evidence, _FLOORS[metric.name])
+    return bootstrap.bounded(statistic, evidence, -1.0 if metric.name == "mcc" else 0.0)
 
 
 def _best_guess(held_out: HeldOut, metric: Metric, rows: np.ndarray) -> HeldOut:

@@ -12,6 +12,7 @@ from svmtune.experiments.tuning.search import Recipe, describe_edges, edge_matte
 from svmtune.tuners import SearchResult
 
 _IMBALANCE = 3  # the largest class over the smallest
+_RARE = 5
 _SHOWN_GIVEAWAYS = 5
 
 
@@ -26,7 +27,7 @@ def about_giveaways(giveaways: Mapping[str, str]) -> Iterator[str]:
         yield f"The same holds for {names_of(others)}."
 
 
-def about_classes(dataset: Dataset, recipe: Recipe, folds: int) -> Iterator[str]:
+def about_classes(dataset: Dataset, recipe: Recipe) -> Iterator[str]:
     counts = dataset.class_counts
     small, large = min(counts, key=counts.__getitem__), max(counts, key=counts.__getitem__)
     if counts[large] >= _IMBALANCE * counts[small]:
@@ -40,8 +41,8 @@ def about_classes(dataset: Dataset, recipe: Recipe, folds: int) -> Iterator[str]
             f"The classes are imbalanced: {quoted(large)} has {counted(counts[large], 'row')} and "
             f"{quoted(small)} has {counts[small]:,}. {advice}"
         )
-    if rare := [label for label, rows in counts.items() if rows < folds]:
-        yield f"There are fewer than {folds} rows of {names_of(rare)}: too few for a sure score."
+    if rare := [label for label, rows in counts.items() if rows < _RARE]:
+        yield f"There are fewer than {_RARE} rows of {names_of(rare)}: too few for a sure score."
 
 
 def about_repeats(dataset: Dataset, duplicates: Duplicates, held_together: bool) -> Iterator[str]:

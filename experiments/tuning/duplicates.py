@@ -33,7 +33,7 @@ def find_duplicates(dataset: Dataset) -> Duplicates:
     of them disagree on the label, which copies do not.
     """
     X, y = dataset.X, dataset.y
-    pattern = pd.factorize(np.array(dataset._row_digests(), dtype=object))[0]
+    pattern = pd.factorize(np.array(dataset.row_digests(), dtype=object))[0]
     sizes = np.bincount(pattern)
     repeats = len(pattern) - len(sizes)
     if not repeats:

@@ -24,6 +24,7 @@ from svmtune.experiments.tuning.search import (
     Recipe,
     Rows,
     calibrate,
+    default_budget,
     describe_edges,
     edge_matters,
     edges,
@@ -43,7 +44,7 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     tuner : a name such as "pso" or "ga(population=20)", a `Tuner`, or a `Tuner` class.
-    budget : the number of points to score.
+    budget : the number of points to score. By default 50, or the whole of a listed grid.
     space : ranges such as {"C": (0.1, 1000)}. The others follow the data's own distances.
     kernel : "rbf", "linear" or "poly".
     cv : a name such as "kf5", a number of folds, a splitter or a list of index pairs.
@@ -73,7 +74,7 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
         self,
         tuner: Any = "auto",
         *,
-        budget: int = 50,
+        budget: int | None = None,
         space: SpaceLike = None,
         kernel: str = "rbf",
         cv: Any = None,
@@ -162,7 +163,7 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
     def _recipe(self) -> Recipe:
         return Recipe(
             tuner=self.tuner,
-            budget=self.budget,
+            budget=default_budget(self.tuner) if self.budget is None else self.budget,
             space=self.space,
             kernel=self.kernel,
             resampling=self.cv,
@@ -196,7 +197,6 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
             )
         validate_data(self, X, reset=reset, skip_check_array=True)
         if reset and self.preprocess in BUILT_IN_STEPS:
-            X = X.infer_objects()
             self._text = TextColumns(X)
         return X if self._text is None else self._text.tidy(X)
 

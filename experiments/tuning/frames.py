@@ -30,7 +30,7 @@ class TextColumns:
 
     def __init__(self, X: pd.DataFrame) -> None:
         self._forms: dict[int, tuple[Any, bool]] = {}
-        for position in np.flatnonzero(text_columns(X)).tolist():
+        for position in np.flatnonzero(text_columns(X.infer_objects())).tolist():
             cells = X.iloc[:, position].to_numpy(dtype=object)
             missing = pd.isna(cells)
             gap = None if any(cell is None for cell in cells[missing]) else np.nan

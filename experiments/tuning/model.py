@@ -16,7 +16,11 @@ from svmtune.evaluation.data.wording import listing
 MODEL_NAME = "model.skops"
 FORMAT_VERSION = 1
 # Besides the estimators and arrays that skops itself trusts. Never taken from the file.
-TRUSTED_TYPES = ("numpy.dtype", "sklearn.feature_selection._univariate_selection.f_classif")
+TRUSTED_TYPES = (
+    "numpy.dtype",
+    "scipy.sparse._csr.csr_matrix",
+    "sklearn.feature_selection._univariate_selection.f_classif",
+)
 _RECORD = "svmtune_record_"
 
 

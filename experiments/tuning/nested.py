@@ -64,12 +64,16 @@ def outer_splits(data: Rows, folds: int | None, metric: Metric, seed: int) -> li
             f"Class {quoted(by_class.idxmin())} has only one {unit}, so no model can be both "
             f"trained and tested on it. Two classes need at least two {unit}s each.{cure}"
         )
-    if folds is None:
-        folds = min(OUTER_FOLDS, by_class.min() if metric.uses_decisions else data.units())
-    splits = make_splits(max(folds, 2), data.y, groups=data.groups, seed=derive_seed(seed, "outer"))
+    if data.units() < 3:
+        raise ValueError(
+            "Nested cross-validation needs at least 3 groups: one each to train, validate and "
+            "test. Choose a finer column for --groups, or --groups none."
+        )
     if metric.uses_decisions and by_class.min() < 2:
         raise too_small_to_rank(metric)
-    return splits
+    if folds is None:
+        folds = min(OUTER_FOLDS, by_class.min() if metric.uses_decisions else data.units())
+    return make_splits(folds, data.y, groups=data.groups, seed=derive_seed(seed, "outer"))
 
 
 def cross_validate(

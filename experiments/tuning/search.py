@@ -1,6 +1,7 @@
 """One search for an SVM's hyperparameters, with defaults that follow the data."""
 
 import copy
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,7 +18,9 @@ from svmtune.evaluation.resampling import derive_seed
 from svmtune.experiments.spaces import SpaceLike, make_space, parse_memory, plain_name, read_ranges
 from svmtune.experiments.tuning.margins import fit_slope
 from svmtune.tuners import SearchResult, Space, make_tuner, run_search, tuner_identity
+from svmtune.tuners.algorithms.grid import Grid
 
+_BUDGET = 50
 # The kernels' own boxes suit about 16 standardised columns, whose squared distances are near 2^5.
 _USUAL_GAMMA_SCALE = -5.0
 _EDGE_SHARE = 0.02  # a tuner that samples comes near a bound, but never onto it
@@ -89,6 +92,13 @@ class Recipe:
         present = set(y.tolist())
         weights = {label: value for label, value in self.class_weight.items() if label in present}
         return replace(self, class_weight=weights)
+
+
+def default_budget(tuner: Any) -> int:
+    """50 evaluations, or the whole of a listed grid, which nobody expects to be cut short."""
+    tuner = make_tuner(tuner)
+    listed = tuner.values.values() if isinstance(tuner, Grid) else ()
+    return max(_BUDGET, math.prod(map(len, listed)))
 
 
 def default_resampling(rows: int, units: int) -> str:

@@ -30,6 +30,7 @@ from svmtune.experiments.tuning.search import (
     Recipe,
     Rows,
     calibrate,
+    default_budget,
     default_resampling,
     refit,
     search,
@@ -43,7 +44,7 @@ def tune(
     *,
     out: str | os.PathLike[str] | None = None,
     tuner: Any = "auto",
-    budget: int = 50,
+    budget: int | None = None,
     space: SpaceLike = None,
     kernel: str = "rbf",
     metric: str = "accuracy",
@@ -72,6 +73,7 @@ def tune(
     if not isinstance(metric, str):
         raise ValueError("A saved model names its metric, so give a name. TunedSVC takes scorers.")
     tuner_name = tuner if isinstance(tuner, str) else tuner_identity(make_tuner(tuner))
+    budget = default_budget(tuner) if budget is None else budget
     dataset = load_dataset(data, target, **reading)
     if verbose:
         print(dataset.describe(), flush=True)
@@ -141,7 +143,7 @@ def tune(
         cautions=(
             *cautions.about_giveaways(find_giveaways(dataset, splits, rows.units())),
             *cautions.about_scores(assessment),
-            *cautions.about_classes(dataset, recipe, len(splits)),
+            *cautions.about_classes(dataset, recipe),
             *cautions.about_repeats(dataset, duplicates, held_together=joined is not None),
             *cautions.about_search(found, unconverged, nested.timed_out or found.timed_out),
         ),

@@ -1,0 +1,134 @@
+import json
+import shutil
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from click.testing import CliRunner
+from sklearn.datasets import load_iris
+from sklearn.metrics import roc_auc_score
+
+from svmtune import load_model, predict, tune
+from svmtune.experiments.cli import main
+
+
+def run(*arguments, status=0):
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+@pytest.fixture(scope="module")
+def tuned(tmp_path_factory, patients):
+    folder = tmp_path_factory.mktemp("tuned")
+    patients.to_csv(folder / "patients.csv", index=False)
+    flags = ["--positive", "ill", "--select", "3", "--class-weight", "ill=2", "--probability"]
+    output = run("tune", folder / "patients.csv", "--out", folder / "model", *flags)
+    (folder / "output.txt").write_text(output, encoding="utf-8")
+    return folder
+
+
+def test_tune_prints_and_saves_the_same_result(tuned):
+    summary = json.loads((tuned / "model/summary.json").read_text())
+    output = (tuned / "output.txt").read_text(encoding="utf-8")
+    page = (tuned / "model/report.html").read_text(encoding="utf-8")
+    svc = load_model(tuned / "model").pipeline[-1]
+    assert (svc.C, svc.gamma, svc.shape_fit_) == (summary["C"], summary["gamma"], (120, 3))
+    assert summary["guessing"] < summary["estimate"] < 0.95
+    assert "120 rows" in output
+    for text in (output, page):
+        assert f"on new data: {summary['estimate']:.3f}" in text
+    figures = {path.stem for path in (tuned / "model/figures").iterdir()}
+    assert figures == {"surface", "confusion", "roc"}
+
+
+def test_predict_matches_columns_by_name(tuned, patients, tmp_path):
+    new = patients[patients.columns[::-1]].assign(comment=1.5)
+    new.to_csv(tmp_path / "new.csv", index=False)
+    output = run("predict", tuned / "model", tmp_path / "new.csv", "--out", tmp_path / "out.csv")
+    table = pd.read_csv(tmp_path / "out.csv")
+    expected = load_model(tuned / "model").pipeline.predict(patients[["marker", "age", "ward"]])
+    assert table["prediction"].tolist() == expected.tolist()
+    assert table["patient_id"].tolist() == patients["patient_id"].tolist()
+    assert ((table["decision"] > 0) == (expected == "ill")).all()
+    assert ((table["probability_ill"] > 0.5) == (expected == "ill")).all()
+    assert f"accuracy {(expected == patients['outcome']).mean():.3f}" in output
+    assert f"roc_auc {roc_auc_score(patients['outcome'] == 'ill', table['decision']):.3f}" in output
+
+
+def test_predict_copes_with_gaps_new_levels_and_new_labels(tuned, patients):
+    new = patients.iloc[5:9].assign(
+        ward=["west", None, "north", "north"], age=np.nan, outcome=["well", "gone", None, "well"]
+    )
+    table = predict(tuned / "model", new)
+    assert table.index.tolist() == [5, 6, 7, 8]
+    assert set(table["prediction"]) <= {"ill", "well"}
+    assert table.attrs["scores"]["accuracy"] == (table["prediction"] == new["outcome"]).sum() / 3
+    assert predict(tuned / "model", new.drop(columns="outcome")).attrs["scores"] == {}
+
+
+def test_predict_names_a_missing_column(tuned, patients, tmp_path):
+    patients.drop(columns="age").to_csv(tmp_path / "new.csv", index=False)
+    assert "'age'" in run("predict", tuned / "model", tmp_path / "new.csv", status=2)
+
+
+def test_predict_replaces_only_earlier_predictions(tuned, tmp_path):
+    arguments = ("predict", tuned / "model", tuned / "patients.csv", "--out")
+    for precious in (tuned / "patients.csv", tuned / "model/model.skops", tuned / "output.txt"):
+        before = precious.read_bytes()
+        assert "another --out" in run(*arguments, precious, status=2)
+        assert precious.read_bytes() == before
+    for _ in range(2):
+        assert "120 predictions" in run(*arguments, tmp_path / "out.csv")
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "summary.json", "report.html"])
+def test_a_folder_of_other_files_is_never_written(tuned, tmp_path, name):
+    (tmp_path / name).write_text("[1]")
+    assert "other files" in run("tune", tuned / "patients.csv", "--out", tmp_path, status=2)
+    assert "is a file" in run("tune", tuned / "patients.csv", "--out", tmp_path / name, status=2)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "[1]")]
+
+
+def test_an_earlier_tuning_is_replaced_and_labels_stay_text(tuned, tmp_path):
+    out = shutil.copytree(tuned / "model", tmp_path / "model")
+    (out / "mine.txt").write_text("keep")
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    labels = np.array(["<script>", "=1+1", "$a_$"])[y]
+    result = tune(X.assign(label=labels), out=out, kernel="poly", budget=8, scale=False)
+    assert (out / "mine.txt").read_text() == "keep"
+    assert not (out / "figures/roc.png").exists()
+    assert "<script>" not in (out / "report.html").read_text(encoding="utf-8")
+    assert "StandardScaler" not in repr(result.model.pipeline)
+    table = predict(out, X, tmp_path / "out.csv")
+    assert table["prediction"].tolist() == result.model.predict(X).tolist()
+    assert "'=1+1" in set(pd.read_csv(tmp_path / "out.csv")["prediction"])
+
+
+def test_loading_refuses_what_it_does_not_know(tuned, tmp_path):
+    file = tmp_path / "model.skops"
+    with pytest.raises(FileNotFoundError, match="svmtune tune"):
+        load_model(tmp_path)
+    skops.io.dump({"part": Fraction}, file)
+    with pytest.raises(ValueError, match=r"untrusted.*Fraction"):
+        load_model(file)
+    file.write_bytes((tuned / "model/model.skops").read_bytes()[:500])
+    with pytest.raises(ValueError, match="damaged"):
+        load_model(file)
+    pipeline = load_model(tuned / "model").pipeline
+    pipeline.svmtune_record_ = json.dumps({"format_version": 2})
+    skops.io.dump(pipeline, file)
+    with pytest.raises(ValueError, match="Upgrade svmtune"):
+        load_model(file)
+
+
+@pytest.mark.parametrize("name", ["heart_scale", "labor.arff", "hepatitis.data"])
+def test_real_files_make_the_round_trip(data_folder, tmp_path, name):
+    file = data_folder / "formats" / name
+    result = tune(file, "first" if name.endswith("data") else None, budget=10)
+    (tmp_path / "model.skops").write_bytes(result.model.to_bytes())
+    table = predict(tmp_path, file)
+    assert table["prediction"].tolist() == result.model.pipeline.predict(result.dataset.X).tolist()
+    assert table["actual"].tolist() == result.dataset.y.tolist()
