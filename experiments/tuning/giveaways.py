@@ -70,12 +70,12 @@ def _accuracy_alone(column: pd.Series, truth: np.ndarray, splits: list[Split]) -
     for train, test in splits:
         counts = np.zeros((len(values) + 1, truth.max() + 1))  # a missing value's code is -1
         np.add.at(counts, (codes[train], truth[train]), 1)
-        seen = counts.any(axis=1)
+        seen = counts.sum(axis=1) > 0
         guesses = np.where(seen, counts.argmax(axis=1), counts.sum(axis=0).argmax())
         known = np.flatnonzero(seen[:-1])
         if is_number and len(known):
             numbers = values.to_numpy()
             borders = (numbers[known[1:]] + numbers[known[:-1]]) / 2
             guesses[:-1] = guesses[known[np.searchsorted(borders, numbers)]]
-        hits += np.count_nonzero(guesses[codes[test]] == truth[test])
+        hits += int(np.count_nonzero(guesses[codes[test]] == truth[test]))
     return hits / len(truth)

@@ -1,5 +1,6 @@
 """The page that `tune` writes."""
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -127,7 +128,7 @@ def _search(result: TuneResult) -> list[Block]:
     ]
 
 
-def _intervals(scores: dict[str, Interval | float | None], heading: str) -> pd.DataFrame:
+def _intervals(scores: Mapping[str, Interval | float | None], heading: str) -> pd.DataFrame:
     rows = [
         (name, *score) if isinstance(score, Interval) else (name, score, None, None)
         for name, score in scores.items()
