@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from svmtune.evaluation.data.cells import is_missing_number, is_number, resembles_number
+from svmtune.evaluation.data.cells import is_missing_number, resembles_number, to_number
 from svmtune.evaluation.data.names import TARGET_NAMES, name_key
 from svmtune.evaluation.data.table import CELL_BREAK
 from svmtune.evaluation.data.wording import names_of
@@ -36,8 +36,11 @@ def names_numeric_columns(row: list[str], below: list[list[str]]) -> bool:
 
 def is_header(first: list[str], columns: list[str]) -> bool:
     """Whether the first cells of these packed columns are names; ValueError if that is in doubt."""
-    above_numbers, above_text, strangers, recurring = [], [], 0, 0
-    fits_in = True
+    above_numbers, above_text = [], []
+    recurring = 0  # text that turns up again in its column, as a name would not
+    strangers = 0  # text that does not, though the rest of its column repeats
+    outliers = 0  # numbers beyond all the others in their column
+    all_numbers_recur = True
     for position in edge_positions(len(first)):
         cell = first[position]
         below = [value.strip() for value in columns[position].split(CELL_BREAK, 5000)[1:5000]]
@@ -46,22 +49,23 @@ def is_header(first: list[str], columns: list[str]) -> bool:
             return True
         if _mostly_numbers(below[:100]):
             above_numbers.append(cell)
-            fits_in &= recurs
+            all_numbers_recur &= recurs
+            outliers += not recurs and _is_outlier(cell, below[:100])
         elif cell:
             above_text.append(cell)
             recurring += recurs
             strangers += not recurs and 4 * len(set(below)) <= len(below)
-    words = [cell for cell in above_numbers if _is_word(cell)]
     if not above_numbers:
         return 2 * recurring < len(above_text) and len(set(above_text)) > len(above_text) / 2
-    if words and 2 * len(words) >= len(above_numbers) and not (recurring and len(words) == 1):
+    words = sum(map(_is_word, above_numbers))
+    if words > sum(map(resembles_number, above_numbers)) and not (recurring and words == 1):
         return True
     # Names can be numbers: wavelengths, years, or the 0, 1, 2 that pandas writes.
-    numbers = [cell for cell in above_numbers if is_number(cell)]
-    counts_up = numbers in ([str(n + start) for n in range(len(numbers))] for start in (0, 1))
-    if len(numbers) > 2 and not fits_in and not recurring:
-        steps = {_size(a) < _size(b) for a, b in pairwise(numbers)}
-        if counts_up or (len(steps) == 1 and (words or strangers)):
+    numbers = _values(above_numbers)
+    if len(numbers) > 2 and not recurring:
+        counts_up = numbers in ([*range(start, start + len(numbers))] for start in (0, 1))
+        is_scale = len({a < b for a, b in pairwise(numbers)}) == 1 and 2 * outliers > len(numbers)
+        if (counts_up and not all_numbers_recur) or (is_scale and (words or strangers)):
             return True
     if (words or strangers) and not recurring and len(set(first)) == len(first):
         raise ValueError(
@@ -71,6 +75,12 @@ def is_header(first: list[str], columns: list[str]) -> bool:
     return False
 
 
-def _size(number: str) -> tuple[int, str]:
-    """Orders positive numbers, whichever decimal mark they have."""
-    return len(number.replace(",", ".").partition(".")[0]), number
+def _values(cells: Sequence[str]) -> list[float]:
+    """Of the cells that are numbers, whichever decimal mark they have."""
+    values = (to_number(cell.replace(",", "."), ".") for cell in cells)
+    return [value for value in values if value is not None]
+
+
+def _is_outlier(cell: str, below: Sequence[str]) -> bool:
+    value, others = _values([cell]), _values(below)
+    return bool(value and others) and not min(others) <= value[0] <= max(others)

@@ -169,6 +169,13 @@ def test_a_doubtful_first_row_is_asked_about(write):
     assert [load_dataset(path, header=header).rows for header in (True, False)] == [20, 21]
 
 
+@pytest.mark.parametrize("first", ["about 5,3.5,1.4,0", "about 5,0"])
+def test_a_bad_cell_does_not_make_the_first_row_a_header(first, write):
+    rows = "4.9,3.7,1.5,0\n5.2,3.0,1.3,1\n" if first.count(",") > 1 else "4.9,0\n5.2,1\n"
+    with pytest.raises(ValueError, match="'about 5'"):
+        load_dataset(write(f"{first}\n{rows * 10}"))
+
+
 @pytest.mark.parametrize("header", ["", "colour,size,kind\n"])
 def test_all_text_with_and_without_a_header(header, write):
     assert load_dataset(write(header + "red,big,a\nblue,small,b\n" * 5)).rows == 10
