@@ -6,6 +6,7 @@ The study is made up, in the format of a real one, since only its size matters h
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -98,11 +99,13 @@ def main() -> None:
         command = [sys.executable, "-m", "svmtune", "report", str(folder)]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         seconds = time.perf_counter() - start
+        cpu = os.times().children_user + os.times().children_system
         page = (folder / "report.html").stat().st_size
         beside = sum(path.stat().st_size for path in folder.glob("*/*"))
     print(
         f"{given.datasets} data sets × {given.methods} methods × {given.repeats} repeats: "
-        f"{seconds:.1f} s; report.html {page / 1e6:.1f} MB; its other files {beside / 1e6:.1f} MB"
+        f"{seconds:.1f} s ({cpu:.1f} s of CPU); "
+        f"report.html {page / 1e6:.1f} MB; its other files {beside / 1e6:.1f} MB"
     )
 
 

@@ -81,11 +81,10 @@ def plain_log_ticks(axis: Axis) -> None:
 
 def render(draw: Callable[[Figure], None], size: tuple[float, float]) -> tuple[bytes, bytes]:
     """Draw on a new figure and return it as PNG and PDF, leaving matplotlib's settings alone."""
-    defaults: dict[Any, Any] = {
-        key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"
-    }
+    settings: Any = {**matplotlib.rcParamsDefault, **_STYLE}
+    del settings["backend"]
     png, pdf = io.BytesIO(), io.BytesIO()
-    with matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = Figure(figsize=size, dpi=DPI, layout="constrained")
         canvas = FigureCanvasAgg(figure)

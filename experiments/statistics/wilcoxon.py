@@ -1,5 +1,6 @@
 """Wilcoxon's signed-rank test and the corrections for many tests, as R 4.5 computes them."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,7 +34,10 @@ def wilcoxon_test(differences: ArrayLike) -> SignedRanks:
         return SignedRanks(0.0, 0, False, np.nan)
     exact = len(given) < 50 and len(np.unique(np.abs(kept))) == len(given)
     v = float(stats.rankdata(np.abs(kept))[kept > 0].sum())
-    p = stats.wilcoxon(kept, method="exact" if exact else "approx", correction=True).pvalue
+    with warnings.catch_warnings():
+        # R's rule takes the normal approximation at any size; older SciPy releases object.
+        warnings.filterwarnings("ignore", "Sample size too small")
+        p = stats.wilcoxon(kept, method="exact" if exact else "approx", correction=True).pvalue
     return SignedRanks(v, len(kept), exact, float(p))
 
 
