@@ -2,8 +2,10 @@
 
 import math
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -113,7 +115,7 @@ def space_text(space: Space) -> str:
 def parse_memory(memory: str | int | None) -> int:
     """Bytes from a size such as "4GB" or "500M". The default is half of the free memory."""
     if memory is None:
-        return psutil.virtual_memory().available // 2
+        return min(psutil.virtual_memory().available, _container_memory()) // 2
     if isinstance(memory, int) and memory > 0:
         return memory
     size = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([kmgt])(i?b)?", str(memory).strip().lower())
@@ -133,6 +135,14 @@ def parse_class_weight(text: str) -> str | dict[str, float] | None:
         raise ValueError(
             f"A class weight is balanced, or weights such as yes=5,no=1, not {text!r}."
         ) from None
+
+
+def _container_memory() -> int:
+    """The limit of a Linux container, inside which psutil sees the whole machine."""
+    try:
+        return int(Path("/sys/fs/cgroup/memory.max").read_text())
+    except (OSError, ValueError):
+        return sys.maxsize
 
 
 def _space_of(ranges: Mapping[str, Range]) -> Space:

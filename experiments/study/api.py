@@ -2,8 +2,10 @@
 
 import os
 import shlex
+import shutil
 import sys
 import tempfile
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -60,12 +62,14 @@ def compare(
     """
     resources = choose_resources(jobs, memory, cluster)
     chosen = gather_settings({"data": data, "tuners": tuners, **settings}, preset, study)
-    temporary = None if out is not None else tempfile.TemporaryDirectory(prefix="svmtune-")
-    folder = Path(temporary.name if temporary else out or "").expanduser()
+    temporary = _TemporaryFolder() if out is None else None
+    folder = temporary.path if temporary else Path(out or "").expanduser()
     check_folder(folder)
     plan = make_plan(chosen, patience, partial(_note, quiet=quiet))
     session = _Session(plan, folder, redo_changed, quiet)
     with _connected(resources) as connected:
+        if connected.cluster is not None and not connected.cluster.nthreads():
+            session.note("The cluster has no worker yet. The study waits for one.")
         if dry_run:
             return session.dry_run(connected)
         command = command or f"svmtune compare --study {shlex.quote(str(folder / STUDY_FILE_NAME))}"
@@ -77,6 +81,14 @@ def compare(
             if temporary is None and report:
                 session.report(results)
     return replace(results, _temporary=temporary)
+
+
+class _TemporaryFolder:
+    """A folder that lasts as long as this object. TemporaryDirectory would warn as it went."""
+
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="svmtune-"))
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
 
 def _note(text: str, quiet: bool) -> None:

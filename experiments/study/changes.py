@@ -8,6 +8,7 @@ from typing import Any
 from svmtune.experiments.study import plugins
 from svmtune.experiments.study.plan import Plan
 from svmtune.experiments.study.records import Cell
+from svmtune.tuners import tuner_fingerprint
 
 # What every run depends on, what the runs on one data set do, and what those of one method do.
 Facts = dict[str, dict[str, Any]]
@@ -79,7 +80,7 @@ def _facts(plan: Plan) -> Facts:
         "outer": plugins.describe(plan.job.outer),
         "metric": plan.metric,
         "the code of the objective": plan.objective_code,
-        "the code of the metric, preprocessing or outer splitter": plugins.fingerprint(
+        "the code of the metric, preprocessing or outer splitter": tuner_fingerprint(
             [plan.job.scoring, plan.job.outer]
         ),
     }

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Generator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from svmtune.experiments.spaces import parse_memory
 from svmtune.experiments.study.pool import TICK, Backlog, Worker, share_memory, supervise
@@ -35,6 +35,11 @@ _idle: dict[Worker, tuple[str, threading.Timer]] = {}
 _idle_lock = threading.Lock()
 
 
+class _Assignment(NamedTuple):
+    address: str
+    cells: list[Cell]
+
+
 @contextmanager
 def connect(cluster: Any) -> Iterator[Any]:
     """A client for an address, or the caller's own, which stays open."""
@@ -58,29 +63,37 @@ def run_on_cluster(
     client: Any, plan: "Plan", cells: list[Cell], memory: int | None
 ) -> Generator[list[Record], None, None]:
     study, backlog, left = uuid.uuid4().hex, Backlog(cells), len(cells)
-    running: dict[Any, list[Cell]] = {}
+    running: dict[Any, _Assignment] = {}
     losses: Counter[Cell] = Counter()
+    news = threading.Event()
     # Tasks, not scattered data: the scheduler can make a task's result again when a worker dies.
-    job = client.submit(bytes, plan.packed_job, key=f"job-{study}")
+    job = client.submit(bytes, plan.packed_job, pure=False)
     data: dict[str, Any] = {}
     try:
         while left:
             if client.status != "running":
                 raise OSError("The Dask scheduler is gone. The same command resumes the study.")
-            slots = max(sum(client.nthreads().values()), 1)
-            while len(running) <= slots and (chunk := backlog.take(slots, block=False)):
+            # Each free thread is given its task by name. Left to choose, Dask queues them all on
+            # the worker that holds the data, since it cannot know that they are long.
+            threads = Counter(client.nthreads())
+            free = threads - Counter(each.address for each in running.values())
+            for address in free.elements():
+                if not (chunk := backlog.take(threads.total(), block=False)):
+                    break
                 name = chunk[0].dataset
                 if name not in data:
                     data[name] = client.submit(bytes, plan.data(name), pure=False)
-                task = client.submit(_run_chunk, study, job, data[name], chunk, memory, pure=False)
-                running[task] = chunk
-            with suppress(TimeoutError, CancelledError):
-                distributed.wait(list(running), TICK, "FIRST_COMPLETED")
-            in_use = {chunk[0].dataset for chunk in running.values()}
+                order = (_run_chunk, study, job, data[name], chunk, memory)
+                task = client.submit(*order, workers=address, allow_other_workers=True, pure=False)
+                running[task] = _Assignment(address, chunk)
+                task.add_done_callback(lambda _: news.set())
+            news.wait(TICK)
+            news.clear()
+            in_use = {each.cells[0].dataset for each in running.values()}
             data = {name: future for name, future in data.items() if name in in_use}
             batch = []
             for task in [task for task in running if task.done()]:
-                chunk = running.pop(task)
+                chunk = running.pop(task).cells
                 records = _collect(task, chunk[0], losses)
                 backlog.finish(chunk[len(records) :])
                 batch += records
@@ -122,8 +135,7 @@ def _run_chunk(
             for batch in batches:
                 records += batch
                 if task.state == "cancelled":  # the study was interrupted, or its client died
-                    worker.close()
-                    return records
+                    raise CancelledError
     except BaseException:
         worker.close()
         raise

@@ -19,6 +19,7 @@ from svmtune.tuners import (
     tuner_identity,
     tuner_options,
 )
+from svmtune.tuners.algorithms.population import PopulationTuner
 from svmtune.tuners.specs import parse_spec
 
 
@@ -116,7 +117,10 @@ def _plan(
         "kernel": kernel,
     }
     name = " ".join(str(parts[part]) for part in named_by)
-    options = json.dumps(tuner_options(entrant.tuner), default=plugins.describe, skipkeys=True)
+    settled = tuner_options(entrant.tuner)
+    if isinstance(entrant.tuner, PopulationTuner):
+        settled["population"], settled["generations"] = entrant.tuner.plan(budget)
+    options = json.dumps(settled, default=plugins.describe, skipkeys=True)
     key = json.dumps([identity, entrant.origin, budget, parts["resampling"], kernel])
     row = {"key": key, "method": name, **parts, "options": json.loads(options)}
     row |= {"axes": list(box.names), "low": box.low.tolist(), "high": box.high.tolist()}
@@ -125,6 +129,6 @@ def _plan(
         key,
         Method(entrant.name, name, identity, entrant.packed, budget, kernel, space, procedure),
         row,
-        code=entrant.code + plugins.fingerprint(procedure),
+        code=entrant.code + tuner_fingerprint(procedure),
         space=space_text(space),
     )

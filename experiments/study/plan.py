@@ -21,6 +21,7 @@ from svmtune.experiments.study.methods import PlannedMethod, choose_baseline, pl
 from svmtune.experiments.study.protocols import CHECKPOINTS, Job
 from svmtune.experiments.study.records import Cell
 from svmtune.experiments.study.settings import Settings
+from svmtune.tuners import tuner_fingerprint
 
 _LIBRARIES = ("svmtune", "numpy", "scipy", "pandas", "scikit-learn", "numba", "deap", "pyswarms")
 _EXTRAS = ("optuna", "cmaes")
@@ -115,7 +116,7 @@ def make_plan(settings: Settings, patience: float, say: Callable[[str], None]) -
         if data.skipped:
             say(f"{name} is skipped: {data.skipped}.")
     metric = metrics[0] if objective is None or settings.metric != "accuracy" else "score"
-    return Plan(settings, methods, datasets, job, baseline, metric, plugins.fingerprint(objective))
+    return Plan(settings, methods, datasets, job, baseline, metric, tuner_fingerprint(objective))
 
 
 def library_versions() -> dict[str, str]:

@@ -5,36 +5,18 @@ from typing import Any
 
 import cloudpickle
 
-from svmtune.tuners import Tuner, make_tuner, tuner_fingerprint, tuner_identity
-from svmtune.tuners.lookup import _find_in
+from svmtune.tuners import load_object, ship_by_value, tuner_identity
 from svmtune.tuners.specs import parse_spec
-
-
-class _Carrier(Tuner):
-    """Any object as a tuner's option, so that it is described and shipped as a tuner is."""
-
-    def __init__(self, cargo: Any) -> None:
-        pass
-
-    def search(self, *_: Any) -> None:
-        raise NotImplementedError("A carrier is never run.")
 
 
 def describe(value: Any) -> str:
     """Text for a setting that stays the same from one process to the next."""
-    if isinstance(value, str):
-        return value
-    return tuner_identity(_Carrier(value)).removeprefix("_Carrier(cargo=").removesuffix(")")
-
-
-def fingerprint(value: Any) -> str:
-    """A hash of the user's code that `value` reaches; empty if there is none."""
-    return tuner_fingerprint(_Carrier(value))
+    return value if isinstance(value, str) else tuner_identity(value)
 
 
 def pack(value: Any, name: str) -> bytes:
     """`value`, with the code of it that a worker could not import."""
-    make_tuner(_Carrier(value))
+    ship_by_value(value)
     try:
         return cloudpickle.dumps(value)
     except Exception as error:
@@ -57,7 +39,7 @@ def load_objective(objective: Any, directory: Path) -> Any:
         home, name, options = parse_spec(locate(objective, directory))
         if home is None or options:
             raise ValueError(f"Name an objective as FILE.py:FUNCTION, not as {objective!r}.")
-        objective = _find_in(home, name)
+        objective = load_object(home, name)
     if not callable(objective):
         raise ValueError("An objective is a function of (X, y, splits) that returns a scorer.")
     return objective

@@ -25,7 +25,7 @@ from svmtune.experiments.study.records import Cell, Outcome, Record
 from svmtune.experiments.study.watch import Pulse
 
 TICK = 0.2  # seconds between two looks at the workers, and between two commits
-LARGEST_CHUNK = 64
+LARGEST_CHUNK = 256
 INTERPRETER_BYTES = 250 * 2**20  # a worker with its libraries loaded
 LEAST_OBJECTIVE_BYTES = 32 * 2**20
 
@@ -142,12 +142,14 @@ class Worker:
                 )
                 self._kill()
 
-    def close(self) -> None:
+    def stop(self) -> None:
+        """End the process for good, without waiting."""
         with self._lock:
-            if self._closed:
-                return
             self._closed = True
             self._kill()
+
+    def close(self) -> None:
+        self.stop()
         self.thread.submit(self._bury)
         self.thread.shutdown()
 
@@ -239,6 +241,8 @@ def run_on_workers(
         yield from supervise(workers, [drive(worker) for worker in workers])
     finally:
         backlog.abandon()
+        for worker in workers:  # all at once, since one's thread may be waiting for another's
+            worker.stop()
 
 
 def supervise(

@@ -117,6 +117,9 @@ class Runner:
         self._watch = watch
         if self.job.scoring["engine"] == "fast":
             compile_engine()
+        # First calls are slow in every library, and no run's `seconds` should pay for that.
+        toy = np.arange(8.0)[:, None], np.arange(8) % 2
+        SVMObjective(*toy, "kf2", engine=self.job.scoring["engine"])([0.0, 0.0])
 
     def load(self, problem: bytes) -> None:
         self._problem: Problem = pickle.loads(problem)

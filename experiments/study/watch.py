@@ -20,6 +20,7 @@ from typing import Any
 SLOWDOWN = 10
 # Past the time limit a tuner has this many seconds, or three of its longest silences, to return.
 GRACE = 1.0
+SLOWEST_IMPORT = 60.0
 FOREVER = float("inf")
 
 _LAYOUT = struct.Struct("dd")
@@ -69,7 +70,7 @@ class Watch:
             if self._importing or threading.current_thread() is not threading.main_thread():
                 return load(*arguments, **options)
             self._importing, start = True, time.process_time()
-            self._pulse.allow(max(self._allowed, self._patience))
+            self._pulse.allow(max(self._allowed, self._patience, SLOWEST_IMPORT))
             try:
                 return load(*arguments, **options)
             finally:

@@ -37,7 +37,7 @@ COMMAND = "compare iris --tuners ga,gated.py:Gated --budget 20 --repeats 6 --no-
 
 def eventually(condition):
     """Wait for a condition. The bound only keeps a broken test from hanging."""
-    end = time.monotonic() + 180
+    end = time.monotonic() + 90
     while not (value := condition()):
         assert time.monotonic() < end
         time.sleep(0.02)
