@@ -134,7 +134,8 @@ def _run_chunk(
         with closing(supervise([worker], [stream])) as batches:
             for batch in batches:
                 records += batch
-                if task.state == "cancelled":  # the study was interrupted, or its client died
+                # The study was interrupted, its client died, or this Dask worker is shutting down.
+                if task.state == "cancelled" or host.status.name in ("closing", "closed"):
                     raise CancelledError
     except BaseException:
         worker.close()

@@ -93,7 +93,9 @@ class Worker:
         self._setup = (job, threads, memory)
         self._lock = threading.Lock()
         self._closed = False
-        self._killers: set[str] = set()
+        self._killers: set[str] = set()  # methods that have ended a worker: no second try for them
+        self._step = self._silence = 0.0
+        self._hang = ""
         # Linux ends a worker with the thread that started it, so one lasting thread does all that.
         self.thread = ThreadPoolExecutor(1)
         self.thread.submit(self._start).result()
@@ -270,5 +272,5 @@ def supervise(
 def _ending(status: int) -> str:
     if status >= 0:
         return f"exited with status {status}"
-    hint = ", perhaps for lack of memory (lower --memory or --jobs)" if status == -9 else ""
+    hint = "; if memory ran out, lower --memory or --jobs" if status == -9 else ""
     return f"was ended by signal {-status} ({signal.strsignal(-status)}{hint})"

@@ -63,7 +63,7 @@ class Watch:
         Every import of a new module, by statement or by importlib, goes through this one
         function. It is replaced only in a worker, which is svmtune's own process.
         """
-        bootstrap: Any = importlib._bootstrap  # type: ignore[attr-defined]
+        bootstrap: Any = importlib._bootstrap
         load = bootstrap._find_and_load
 
         def timed_load(*arguments: Any, **options: Any) -> Any:

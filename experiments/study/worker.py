@@ -33,7 +33,8 @@ def serve(parent: int, pulse_file: str) -> None:
         answers.flush()
 
     with suppress(EOFError, BrokenPipeError):
-        runner = Runner(*pickle.load(orders), watch)
+        job, threads, memory = pickle.load(orders)
+        runner = Runner(job, threads, memory, watch)
         watch.pause_during_imports()
         answer(READY)
         while True:
