@@ -22,7 +22,7 @@ DENSE_SHARE, DENSE_CELLS = 0.15, 2**24
 
 _thread_clock = ctypes.CFUNCTYPE(ctypes.c_double)(time.thread_time)
 
-TUNE = np.array([0.5, 2.0, 0.9, 1.0, 1e-7, 0.1, 1.0, 2.0, 0.25, 1.0, 0.01, 1e-6, 2, 0, 0, 0, 0, 0, 0, 0])
+TUNE = np.array([0.5, 2.0, 0.9, 1.5, 3e-8, 0.1, 0.6, 2.0, 1.0, 3.0, 0.003, 1e-7, 9, 4, 3, 0.5, 1, 0, 0, 0])
 COUNT = np.zeros(32)
 
 
@@ -74,7 +74,7 @@ class Layout:
             pairs=pairs,
             size=self.size,
             slots=slots,
-            neighbours=min(slots, int(TUNE[13]) or (6 if self.largest_pair > 200 else 4)),
+            neighbours=min(slots, int(TUNE[13])),
             validation_rows=len(self.fold.validation),
             test_rows=len(self.fold.test),
             first_validation=first_validation,
@@ -168,7 +168,7 @@ def make_work(layouts: list[Layout], stop: np.ndarray, coef0: float) -> Work:
     lengths = {
         "low high target changed_rows changes": size + WIDTH,
         "block_index block_column block_beta block_low block_high block_residual": block + WIDTH,
-        "block_diagonal can_rise can_fall block_slot factor_place": block,
+        "block_diagonal can_rise can_fall visits block_slot factor_place": block,
         "factor_variable pivot_inverse forward_residual forward_ones direction": factor,
         "free_beta free_low free_high cosines sines": factor,
         "neighbour_slot neighbour_distance neighbour_weight neighbour_scale": 4 * MAX_NEIGHBOURS,

@@ -1,4 +1,4 @@
-"""A Cholesky factor, UᵀU = K, of the free variables, which can gain and lose variables.
+"""A Cholesky factor, UᵀU = K + ridge, of the free variables, which can gain and lose variables.
 
 U is stored in panels of 16 columns, each as tall as its last column. The diagonal is kept apart, as
 its inverse. A dropped variable keeps its place, with an inverse of zero, which silences it.
@@ -12,10 +12,6 @@ from svmtune.evaluation.engine.lanes import (
 from svmtune.evaluation.engine.native import Doubles, at, compiled, inlined
 from svmtune.evaluation.engine.state import GROUP, Geometry, Work
 from svmtune.evaluation.engine.working_set import block_row
-
-# Rounded kernel values, and rows that are nearly alike, make K singular or slightly indefinite.
-# A ridge of their size keeps every step a descent.
-RIDGE = 1e-7
 
 
 def factor_length(variables: int) -> int:
@@ -35,8 +31,8 @@ def _kernel_lanes(geometry: Geometry, work: Work, row: int, first: int) -> Doubl
 
 
 @compiled
-def extend_factor(geometry: Geometry, work: Work, known: int) -> None:
-    """Factor the variables that were appended after the first `known`."""
+def extend_factor(geometry: Geometry, work: Work, known: int) -> bool:
+    """Factor the variables appended after the first `known`. False if the ridge is too small."""
     size, inverse = work.factor_size, work.pivot_inverse
     for place in range(size, size + -size % WIDTH):
         work.factor_variable[place], inverse[place] = work.factor_variable[0], 0.0
@@ -54,23 +50,29 @@ def extend_factor(geometry: Geometry, work: Work, known: int) -> None:
             store(panel, (top + 1) * WIDTH, b)
             store(panel, (top + 2) * WIDTH, c)
             store(panel, (top + 3) * WIDTH, d)
-            _finish_rows(work, panel, left, top, first)
+            if not _finish_rows(work, panel, left, top, first):
+                return False
         work.effort += 0.7 * (first + WIDTH) ** 2 + 30.0 * (first + 3 * WIDTH)
         work.count[5] += 0.7 * (first + WIDTH) ** 2 + 30.0 * (first + 3 * WIDTH)
+    return True
 
 
 @inlined
-def _finish_rows(work: Work, panel: Doubles, left: Doubles, top: int, first: int) -> None:
+def _finish_rows(work: Work, panel: Doubles, left: Doubles, top: int, first: int) -> bool:
     for row in range(top, top + GROUP):
         values = load(panel, row * WIDTH)
         for above in range(top * WIDTH, row * WIDTH, WIDTH):
             values = fma(load(panel, above), -left[above + row - top], values)
         if row >= first and work.pivot_inverse[row] != 0.0:
             store(panel, row * WIDTH, values)
-            ridge = work.tune[4] * work.block_diagonal[work.factor_variable[row]] + 1e-30
-            work.pivot_inverse[row] = 1.0 / math.sqrt(abs(panel[row * WIDTH + row - first]) + ridge)
+            ridge = work.ridge * (work.block_diagonal[work.factor_variable[row]] + 1e-30)
+            pivot = panel[row * WIDTH + row - first] + ridge
+            if not pivot > 0.1 * ridge:
+                return False
+            work.pivot_inverse[row] = 1.0 / math.sqrt(pivot)
         values = where(lane_numbers() > row - first, values * work.pivot_inverse[row], 0.0)
         store(panel, row * WIDTH, values)
+    return True
 
 
 @compiled

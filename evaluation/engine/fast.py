@@ -9,6 +9,7 @@ import itertools
 import math
 import time
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 import psutil
@@ -61,6 +62,7 @@ class FastEngine:
     ) -> None:
         if jobs < 1:
             raise ValueError(f"jobs must be 1 or more, not {jobs}.")
+        self._arguments = folds, codes, preprocessor, kernel, jobs, memory
         self._preprocessor, self._kind = preprocessor, RBF if kernel.name == "rbf" else POLYNOMIAL
         row_kinds = np.unique(preprocessor.row_kinds() * len(codes) + codes, return_inverse=True)[1]
         self._layouts = layouts = [Layout(fold, codes, row_kinds) for fold in folds]
@@ -90,6 +92,10 @@ class FastEngine:
         self._batch_shape = (0, False, False)
         self._retired_unconverged: list[int] = []
         self._evaluate = compile_engine()
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        """A copy starts afresh, since addresses mean nothing to it."""
+        return FastEngine, self._arguments
 
     def _plan_memory(self, spare: int, jobs: int) -> None:
         """Keep whole caches for as many folds as fit. The others take turns in what is left."""

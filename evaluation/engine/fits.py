@@ -8,11 +8,11 @@ from numba import types
 
 from svmtune.evaluation.engine.lanes import WIDTH, largest, load, maximum, minimum, repeat, smallest, store, where
 from svmtune.evaluation.engine.native import at, compiled, entry_point, inlined, read_clock, source_digest
-from svmtune.evaluation.engine.solver import TOLERANCE, find_bias, is_feasible, solve
+from svmtune.evaluation.engine.solver import TOLERANCE, find_bias, is_feasible, must_stop, solve
 from svmtune.evaluation.engine.state import RBF, Batch, Geometry, Split, Work
-from svmtune.evaluation.engine.vanishing import NEGLIGIBLE, has_vanished, replay_libsvm
+from svmtune.evaluation.engine.vanishing import has_vanished, replay_libsvm
 from svmtune.evaluation.engine.voting import predict
-from svmtune.evaluation.engine.warm_start import archive_point, archive_solution, cold_start, plan_start, warm_start
+from svmtune.evaluation.engine.warm_start import archive_point, archive_solution, cold_start, label_of, plan_start, warm_start
 
 # Where the tolerance leaves more than this share of the labels in doubt, the score could depend on
 # the start, and so on the tuner. Such fits are solved more tightly.
@@ -52,32 +52,33 @@ def _ranking_tolerance(work: Work) -> float:
     """Decision values that hardly differ need a tolerance to match, or their order is noise."""
     top, bottom = repeat(-math.inf), repeat(math.inf)
     for first in range(0, work.size, WIDTH):
-        decision = (1.0 if first < work.positives else -1.0) - load(work.residual, first)
+        decision = label_of(work, first) - load(work.residual, first)
         is_real = load(work.low, first) < load(work.high, first)
         top = maximum(where(is_real, decision, -math.inf), top)
         bottom = minimum(where(is_real, decision, math.inf), bottom)
     return TOLERANCE * min(max(largest(top) - smallest(bottom), 1e-4), 1.0)
 
 
-@compiled
-def _fit_pair(geometry: Geometry, split: Split, work: Work, pair: int, rows: int, tolerance: float, for_ranking: bool) -> None:
-    """Solve the current problem and check it. `rows` is the classes' size if they have one."""
+@inlined
+def _fit_pair(geometry: Geometry, split: Split, work: Work, pair: int, tolerance: float, for_ranking: bool) -> None:
+    """Solve the current problem and check the result; if it is unsound, start again from zero."""
     _allow_effort(work)
     violation = solve(geometry, work, tolerance)
-    if not (violation <= TOLERANCE and is_feasible(work)) and work.effort <= work.effort_limit:
+    if not (violation <= TOLERANCE and is_feasible(work)) and not must_stop(work):
         work.count[13] += 1
         cold_start(work)
         violation = solve(geometry, work, tolerance)
     if for_ranking:
         violation = solve(geometry, work, min(tolerance, _ranking_tolerance(work)))
     bias = find_bias(work)
-    if rows and geometry.kind == RBF and abs(bias) < NEGLIGIBLE and has_vanished(work, rows):
-        replay_libsvm(geometry, work, rows)
-        bias, violation = find_bias(work), 0.0
+    if geometry.kind == RBF and has_vanished(work, bias):
+        # This is libsvm's own answer, so no doubt is left in it.
+        violation = 0.0 if replay_libsvm(geometry, work) < TOLERANCE else 1.0
+        bias = find_bias(work)
     split.bias[pair], split.violation[pair] = bias, violation if is_feasible(work) else math.inf
 
 
-@compiled
+@inlined
 def _fit_pairs(geometry: Geometry, split: Split, work: Work, for_ranking: bool, tighten: bool) -> None:
     pair, peak = 0, 0.0
     for positive in range(split.classes):
@@ -86,10 +87,8 @@ def _fit_pairs(geometry: Geometry, split: Split, work: Work, for_ranking: bool, 
             if not tighten:
                 warm_start(geometry, split, work, pair, start)
             if not tighten or (work.is_close[pair] and split.violation[pair] <= TOLERANCE):
-                rows = split.class_sizes[positive]
-                rows *= rows == split.class_sizes[negative]
                 tolerance = TIGHT_TOLERANCE if tighten else TOLERANCE
-                _fit_pair(geometry, split, work, pair, rows, tolerance, for_ranking)
+                _fit_pair(geometry, split, work, pair, tolerance, for_ranking)
             peak = max(peak, archive_solution(split, work, pair, start))
             work.is_close[pair] = 0
             pair += 1

@@ -264,3 +264,10 @@ def first_true(typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, arguments: builder.cttz(
         arguments[0], ir.IntType(1)(1)
     )
+
+
+@intrinsic
+def last_true(typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, arguments: builder.xor(
+        builder.ctlz(arguments[0], ir.IntType(1)(1)), ir.IntType(64)(63)
+    )

@@ -7,7 +7,6 @@ or count references to them. So Python fills a struct once, and compiled code ge
 import ctypes
 import hashlib
 import inspect
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeAlias
 
@@ -24,23 +23,35 @@ Longs: TypeAlias = Annotated[Any, np.int64]
 
 CACHE_LINE = 64
 
-_INTERNAL: dict[str, Any] = {
-    "_nrt": False,
-    "error_model": "numpy",
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-}
-compiled: Callable[[Any], Any] = numba.njit(**_INTERNAL)
-inlined: Callable[[Any], Any] = numba.njit(forceinline=True, **_INTERNAL)
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+
+
+def _internal(function: Any, inline: bool) -> Any:
+    dispatcher = numba.njit(
+        forceinline=inline, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS
+    )(function)
+    # Numba would compile a function, and all that it calls, again for each constant passed to it.
+    typed_call = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda arguments, keywords: typed_call(
+        tuple(map(types.unliteral, arguments)), keywords
+    )
+    return dispatcher
+
+
+def compiled(function: Any) -> Any:
+    return _internal(function, inline=False)
+
+
+def inlined(function: Any) -> Any:
+    return _internal(function, inline=True)
 
 
 def entry_point(function: Any, signature: Any) -> Any:
     """Compile a function that Python calls, through Numba's disk cache where one can be written."""
-    options: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy"}
     try:
-        return numba.njit(signature, cache=True, **options)(function)
+        return numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(function)
     except (RuntimeError, OSError):
-        return numba.njit(signature, **options)(function)
+        return numba.njit(signature, nogil=True, **_OPTIONS)(function)
 
 
 def source_digest() -> int:

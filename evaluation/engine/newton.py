@@ -14,18 +14,23 @@ from svmtune.evaluation.engine.native import compiled, inlined
 from svmtune.evaluation.engine.state import Geometry, Work
 from svmtune.evaluation.engine.working_set import set_variable
 
+# Rounded kernel values make K slightly indefinite, by about this times the root of its size. A ridge
+# on the diagonal outweighs that, so every step is a descent.
+RIDGE = 4e-8
+
 
 @inlined
-def _free_lanes(work: Work, first: int) -> int:
-    return true_lanes(load(work.can_fall, first) - load(work.can_rise, first) <= 0.0)
+def _free_lanes(work: Work, first: int, min_visits: int) -> int:
+    is_free = load(work.can_fall, first) <= load(work.can_rise, first)
+    return true_lanes(is_free & (load(work.visits, first) >= min_visits))
 
 
 @compiled
-def newton_effort(work: Work) -> float:
+def newton_effort(work: Work, min_visits: int) -> float:
     """What the next call of `run_newton` would cost; infinite if it cannot help."""
     free = factored = 0
     for first in range(0, work.block_size, WIDTH):
-        lanes = _free_lanes(work, first)
+        lanes = _free_lanes(work, first, min_visits)
         free += count_true(lanes)
         factored += count_true(lanes & true_lanes(load(work.factor_place, first) >= 0))
     if free < 3 or free > work.factor_capacity:
@@ -37,24 +42,30 @@ def newton_effort(work: Work) -> float:
 
 
 @inlined
-def _match_factor_to_free_set(geometry: Geometry, work: Work) -> None:
+def _clear_factor(work: Work) -> None:
+    work.factor_size = work.factor_dropped = 0
+    for first in range(0, work.block_size, WIDTH):
+        store(work.factor_place, first, -1)
+
+
+@inlined
+def _match_factor_to_free_set(geometry: Geometry, work: Work, min_visits: int) -> bool:
     free = departed = 0
     for first in range(0, work.block_size, WIDTH):
-        lanes = _free_lanes(work, first)
+        lanes = _free_lanes(work, first, min_visits)
         free += count_true(lanes)
         departed += count_true(~lanes & true_lanes(load(work.factor_place, first) >= 0))
     idle = work.factor_dropped + departed
     if 8 * departed + 3 * idle > free or free + idle > work.factor_capacity:
-        work.factor_size = work.factor_dropped = 0
-        for first in range(0, work.block_size, WIDTH):
-            store(work.factor_place, first, -1)
+        _clear_factor(work)
     for place in range(work.factor_size - 1, -1, -1):
         variable = work.factor_variable[place]
-        if work.pivot_inverse[place] != 0.0 and work.can_fall[variable] > work.can_rise[variable]:
+        stays = _free_lanes(work, variable - variable % WIDTH, min_visits) >> variable % WIDTH & 1
+        if work.pivot_inverse[place] != 0.0 and not stays:
             drop_from_factor(work, place)
     known = work.factor_size
     for first in range(0, work.block_size, WIDTH):
-        lanes = _free_lanes(work, first) & true_lanes(load(work.factor_place, first) < 0)
+        lanes = _free_lanes(work, first, min_visits) & true_lanes(load(work.factor_place, first) < 0)
         while lanes:
             variable = first + first_true(lanes)
             lanes &= lanes - 1
@@ -62,8 +73,8 @@ def _match_factor_to_free_set(geometry: Geometry, work: Work) -> None:
             work.factor_place[variable] = work.factor_size
             work.pivot_inverse[work.factor_size] = 1.0
             work.factor_size += 1
-    if work.factor_size > known:
-        extend_factor(geometry, work, known)
+    work.ridge = max(work.ridge, work.tune[4] * math.sqrt(free))
+    return work.factor_size == known or extend_factor(geometry, work, known)
 
 
 @inlined
@@ -86,15 +97,13 @@ def _find_direction(work: Work) -> None:
 def _step_to_first_bound(work: Work) -> int:
     """Move along the direction. The place of the variable that stops it, or -1 for none."""
     beta, direction, limits = work.free_beta, work.direction, work.cosines
-    shortest, drift = repeat(1.0), repeat(0.0)
+    shortest = repeat(1.0)
     for first in range(0, work.factor_size, WIDTH):
         towards = load(direction, first)
         bound = where(towards > 0.0, load(work.free_high, first), load(work.free_low, first))
         limit = where(towards * towards > 0.0, (bound - load(beta, first)) / towards, 2.0)
         store(limits, first, limit)
-        shortest, drift = minimum(limit, shortest), drift + towards
-    if not math.isfinite(total(drift)):
-        return -1
+        shortest = minimum(limit, shortest)
     length, stopper = smallest(shortest), -1
     for first in range(0, work.factor_size, WIDTH):
         moved = fma(load(direction, first), length, load(beta, first))
@@ -132,9 +141,14 @@ def _update_working_set(work: Work) -> None:
 
 
 @compiled
-def run_newton(geometry: Geometry, work: Work) -> None:
+def run_newton(geometry: Geometry, work: Work, min_visits: int) -> None:
     """Minimise over the free variables, some of which may end on a bound."""
-    _match_factor_to_free_set(geometry, work)
+    while not _match_factor_to_free_set(geometry, work, min_visits):
+        _clear_factor(work)
+        work.ridge *= 4.0
+        work.count[15] += 1
+        if work.ridge > 1.0:
+            return
     work.count[10] += 1
     variables = work.factor_variable
     for first in range(0, work.factor_size, WIDTH):

@@ -79,6 +79,8 @@ def run_smo(geometry: Geometry, work: Work, tolerance: float, steps: int) -> boo
         step = min(gap / max(curvature, SMALLEST_CURVATURE), room_i, room_j)
         set_variable(work, i, high[i] if step == room_i else beta[i] + step)
         set_variable(work, j, low[j] if step == room_j else beta[j] - step)
+        work.visits[i] += 1
+        work.visits[j] += 1
         work.effort += step_effort(work)
         work.count[3] += 1
         work.count[4] += step_effort(work)

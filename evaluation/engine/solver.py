@@ -22,7 +22,7 @@ Scheinberg, An efficient implementation of an active set method for SVMs, JMLR 7
 import math
 
 from svmtune.evaluation.engine.lanes import (
-    WIDTH, largest, load, maximum, minimum, repeat, smallest, total, where,
+    WIDTH, largest, load, maximum, minimum, repeat, smallest, store, total, where,
 )
 from svmtune.evaluation.engine.native import compiled, inlined
 from svmtune.evaluation.engine.newton import newton_effort, run_newton
@@ -33,8 +33,6 @@ from svmtune.evaluation.engine.working_set import (
 )
 
 TOLERANCE = 1e-3
-# SMO reports back at least this often, so that a request to stop is seen.
-MAX_STEPS_AT_ONCE = 2000
 
 
 @compiled
@@ -47,7 +45,7 @@ def extremes(work: Work) -> tuple[float, float]:
 
 
 @inlined
-def _must_stop(work: Work) -> bool:
+def must_stop(work: Work) -> bool:
     return work.stop[0] != 0 or work.effort > work.effort_limit
 
 
@@ -56,7 +54,7 @@ def solve(geometry: Geometry, work: Work, tolerance: float) -> float:
     """Improve `beta` and its `residual` until the rule holds. Returns the violation that is left."""
     while True:
         top, bottom = extremes(work)
-        if not top - bottom > tolerance or _must_stop(work):
+        if not top - bottom > tolerance or must_stop(work):
             return top - bottom
         work.count[11] += 1
         choose_working_set(geometry, work, top, bottom)
@@ -71,18 +69,31 @@ def solve(geometry: Geometry, work: Work, tolerance: float) -> float:
 @inlined
 def _solve_working_set(geometry: Geometry, work: Work, tolerance: float) -> None:
     """Run SMO, and switch to Newton whenever SMO has spent what that would cost."""
-    spent = 0.0
-    while not _must_stop(work):
-        price = work.tune[3] * newton_effort(work)
-        if spent >= price:
-            run_newton(geometry, work)
-            spent = 0.0
+    step, steps, recent = step_effort(work), 0, 0
+    while not must_stop(work):
+        price = work.tune[3] * newton_effort(work, 0) / step
+        if steps >= price:
+            run_newton(geometry, work, 0)
+            steps = recent = 0
+            _forget_visits(work)
             continue
-        wanted = min(price - spent, 2.0 * spent + 8.0 * step_effort(work)) / step_effort(work)
-        steps = int(min(wanted + 2.0, MAX_STEPS_AT_ONCE))
-        if run_smo(geometry, work, tolerance, steps):
+        if recent >= work.tune[15] * work.block_size:
+            # Nearly dependent rows can hold SMO up by themselves, where all rows would cost too much.
+            min_visits = int(work.tune[14] * 2.0 * recent / work.block_size) + 1
+            if newton_effort(work, min_visits) < work.tune[16] * recent * step:
+                run_newton(geometry, work, min_visits)
+                recent = 0
+                _forget_visits(work)
+        burst = int(min(price - steps, 2.0 * steps + 8.0, 0.25 * work.block_size + 32.0)) + 2
+        if run_smo(geometry, work, tolerance, burst):
             return
-        spent += steps * step_effort(work)
+        steps, recent = steps + burst, recent + burst
+
+
+@inlined
+def _forget_visits(work: Work) -> None:
+    for first in range(0, work.block_size, WIDTH):
+        store(work.visits, first, 0)
 
 
 @compiled

@@ -124,11 +124,13 @@ class Work(Struct):
     block_diagonal: Floats
     can_rise: Floats  # 0, or -BLOCKED at the upper bound
     can_fall: Floats  # 0, or BLOCKED at the lower bound
+    visits: Ints  # how often SMO has picked each variable
     block_rows: int
     block_slot: Ints
     block: Floats
 
     # The Cholesky factor of the working set's free variables.
+    ridge: float  # as a share of the diagonal
     factor_capacity: int
     factor_size: int
     factor_dropped: int

@@ -1,47 +1,84 @@
-"""The bias that libsvm finds when gamma is so large that the kernel matrix is the identity.
+"""Follow libsvm step by step where gamma is so large that the kernel matrix is nearly the identity.
 
-With classes of one size the true bias is then smaller than a rounding error, and so is every
-decision value: the predictions depend on the order of libsvm's arithmetic. That order is known.
-Ties go to the last row, so it pairs the rows of the two classes from last to first, one step each.
+With balanced classes the bias, and with it every decision value, is then close to a rounding error,
+and the predictions depend on the order of libsvm's arithmetic. Its path is short there, one step
+for every two rows, so we retrace it: from zero, in double precision, with ties to the last row.
 """
+
+import math
 
 from svmtune.evaluation.engine.distances import fetch_rows, fetched_row
 from svmtune.evaluation.engine.kernel import PREDICTION_UNIT, column_of, end_column, kernel_of, precise_kernel
-from svmtune.evaluation.engine.lanes import WIDTH, load, narrow, store, widen
-from svmtune.evaluation.engine.native import compiled
+from svmtune.evaluation.engine.lanes import WIDTH, largest, last_true, load, maximum, narrow, repeat, store, true_lanes, where, widen
+from svmtune.evaluation.engine.native import Doubles, compiled
+from svmtune.evaluation.engine.smo import SMALLEST_CURVATURE
+from svmtune.evaluation.engine.solver import TOLERANCE, extremes, must_stop
 from svmtune.evaluation.engine.state import Geometry, Work
-from svmtune.evaluation.engine.warm_start import cold_start
+from svmtune.evaluation.engine.warm_start import cold_start, label_of
+from svmtune.evaluation.engine.working_set import falling, rising
 
-NEGLIGIBLE = 1e-13
+NEGLIGIBLE = 0.4 * TOLERANCE
 
 
 @compiled
-def has_vanished(work: Work, rows: int) -> bool:
-    """Whether no row of two classes of this size feels any other."""
-    for row in range(rows):
-        for variable, label in ((row, 1.0), (work.positives + row, -1.0)):
-            beta = work.beta[variable]
-            if abs(label - beta - work.residual[variable]) > NEGLIGIBLE:
-                return False
-            if min(abs(work.low[variable] + work.high[variable]), 1.0) != min(work.high[0], 1.0):
-                return False
+def has_vanished(work: Work, bias: float) -> bool:
+    """Whether the bias, and every row's effect on the others, is lost within the tolerance."""
+    if abs(bias) > NEGLIGIBLE:
+        return False
+    for first in range(0, work.size, WIDTH):
+        others = label_of(work, first) - load(work.beta, first) - load(work.residual, first)
+        is_real = load(work.low, first) < load(work.high, first)
+        if true_lanes(is_real & (others * others > NEGLIGIBLE**2)):
+            return False
     return True
 
 
 @compiled
-def replay_libsvm(geometry: Geometry, work: Work, rows: int) -> None:
+def _kernel_row(geometry: Geometry, work: Work, variable: int, row: Doubles) -> None:
+    work.changed_rows[0] = column_of(work, variable)
+    fetch_rows(geometry, work, work.changed_rows, 1, work.first_positive, end_column(work))
+    kernel, cached = kernel_of(geometry, work), fetched_row(geometry, work, 0)
+    for first in range(0, work.size, WIDTH):
+        values = precise_kernel(kernel, cached, column_of(work, first), 0) * PREDICTION_UNIT
+        store(row, first, widen(narrow(values)))
+
+
+@compiled
+def _last_highest(work: Work, scores: Doubles) -> int:
+    best = repeat(-math.inf)
+    for first in range(0, work.size, WIDTH):
+        best = maximum(load(scores, first), best)
+    highest, first = largest(best), work.size - WIDTH
+    while not true_lanes(load(scores, first) >= highest):
+        first -= WIDTH
+    return first + last_true(true_lanes(load(scores, first) >= highest))
+
+
+@compiled
+def replay_libsvm(geometry: Geometry, work: Work) -> float:
+    """Solve the problem again as libsvm would. Returns the violation that is left."""
     cold_start(work)
-    kernel, step, pair = kernel_of(geometry, work), min(work.high[0], 1.0), work.changed_rows
-    for row in range(rows - 1, -1, -1):
-        if work.stop[0]:
-            return
-        work.beta[row], work.beta[work.positives + row] = step, -step
-        pair[0], pair[1] = column_of(work, row), column_of(work, work.positives + row)
-        fetch_rows(geometry, work, pair, 2, work.first_positive, end_column(work))
-        positive, negative = fetched_row(geometry, work, 0), fetched_row(geometry, work, 1)
+    beta, residual, row_i, spare = work.beta, work.residual, work.changes, work.target
+    while True:
+        top, bottom = extremes(work)
+        if not top - bottom >= TOLERANCE or must_stop(work):
+            return top - bottom
         for first in range(0, work.size, WIDTH):
-            column = column_of(work, first)
-            up = narrow(precise_kernel(kernel, positive, column, 0) * PREDICTION_UNIT)
-            down = narrow(precise_kernel(kernel, negative, column, 0) * PREDICTION_UNIT)
-            change = widen(up) * step - widen(down) * step
-            store(work.residual, first, load(work.residual, first) - change)
+            store(spare, first, rising(work, first))
+        i = _last_highest(work, spare)
+        _kernel_row(geometry, work, i, row_i)
+        for first in range(0, work.size, WIDTH):
+            gap = top - falling(work, first)
+            curvature = maximum(2.0 - 2.0 * load(row_i, first), SMALLEST_CURVATURE)
+            store(spare, first, where(gap > 0.0, gap * gap / curvature, -1.0))
+        j = _last_highest(work, spare)
+        _kernel_row(geometry, work, j, spare)
+        old_i, old_j = beta[i], beta[j]
+        room_i, room_j = work.high[i] - old_i, old_j - work.low[j]
+        step = min((top - residual[j]) / max(2.0 - 2.0 * row_i[j], SMALLEST_CURVATURE), room_i, room_j)
+        beta[i] = work.high[i] if step == room_i else old_i + step
+        beta[j] = work.low[j] if step == room_j else old_j - step
+        for first in range(0, work.size, WIDTH):
+            change = load(row_i, first) * (beta[i] - old_i) + load(spare, first) * (beta[j] - old_j)
+            store(residual, first, load(residual, first) - change)
+        work.effort += 3.0 * work.size

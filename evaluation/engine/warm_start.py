@@ -159,7 +159,7 @@ def _restore_zero_sum(work: Work) -> None:
 
 
 @inlined
-def _label(work: Work, first: int) -> float:
+def label_of(work: Work, first: int) -> float:
     return 1.0 if first < work.positives else -1.0
 
 
@@ -167,14 +167,14 @@ def _label(work: Work, first: int) -> float:
 def cold_start(work: Work) -> None:
     for first in range(0, work.size, WIDTH):
         store(work.beta, first, 0.0)
-        store(work.residual, first, _label(work, first))
+        store(work.residual, first, label_of(work, first))
 
 
 @inlined
 def _rescale(work: Work, ratio: float) -> None:
     """Scale β, and its residual with it: no kernel value is needed."""
     for first in range(0, work.size, WIDTH):
-        label, bound = _label(work, first), load(work.low, first) + load(work.high, first)
+        label, bound = label_of(work, first), load(work.low, first) + load(work.high, first)
         beta = load(work.beta, first) * ratio
         store(work.beta, first, where(beta * label >= bound * (label * (1.0 - 1e-14)), bound, beta))
         store(work.residual, first, fma(load(work.residual, first) - label, ratio, label))
@@ -189,7 +189,7 @@ def warm_start(geometry: Geometry, split: Split, work: Work, pair: int, start: i
         if ratio >= 1.0 and not split.has_bounded[pair]:
             return
         _rescale(work, ratio)
-        if work.neighbour_count < work.tune[12]:
+        if 1.0 / work.tune[12] <= ratio <= work.tune[12]:
             return
     else:
         cold_start(work)

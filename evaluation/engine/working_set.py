@@ -114,7 +114,7 @@ def _copy_in(geometry: Geometry, work: Work, centre: float) -> None:
         if work.block_is_whole or place >= members:
             index[place] = min(place, members - 1)
         work.block_column[place] = column_of(work, index[place])
-    kernel = kernel_of(geometry, work)
+    kernel, work.ridge = kernel_of(geometry, work), 0.0
     for first in range(0, work.block_size, WIDTH):
         if work.block_is_whole:
             beta, residual = load(work.beta, first), load(work.residual, first)
@@ -129,6 +129,7 @@ def _copy_in(geometry: Geometry, work: Work, centre: float) -> None:
         store(work.block_residual, first, narrow(residual - centre))
         store(work.can_rise, first, narrow(where(beta < high, 0.0, -BLOCKED)))
         store(work.can_fall, first, narrow(where(beta > low, 0.0, BLOCKED)))
+        store(work.visits, first, 0)
         store(work.block_slot, first, -1)
         store(work.factor_place, first, -1)
         if geometry.kind == RBF:

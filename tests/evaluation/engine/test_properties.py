@@ -1,0 +1,149 @@
+"""Seeded properties of the solver: optimality, and what must not change a result."""
+
+import os
+import signal
+import threading
+import time
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.metrics.pairwise import rbf_kernel
+
+from svmtune.evaluation import SVMObjective
+from svmtune.evaluation.engine import fast
+
+
+def random_problem(seed, classes=2, rows=None):
+    rng = np.random.default_rng(seed)
+    rows = rows or int(rng.integers(30, 220))
+    X = rng.normal(size=(rows, rng.integers(1, 12)))
+    signal = X[:, 0] + rng.uniform(0, 2) * rng.normal(size=rows)
+    y = np.digitize(signal, np.quantile(signal, np.sort(rng.uniform(0.15, 0.85, classes - 1))))
+    return X, y, rng.uniform([-5, -15], [15, 3], (60, 2))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_solutions_meet_the_optimality_conditions(seed):
+    X, y, points = random_problem(seed)
+    weights = np.random.default_rng(seed).choice([0.5, 1, 3], len(y))
+    rows = np.argsort(y, kind="stable")
+    objective = SVMObjective(X, y, [(rows, rows)], preprocess=None, sample_weight=weights)
+    labels = np.where(y[rows] == 0, 1.0, -1.0)
+    for point in points:
+        objective(point)
+        split = objective._engine._splits[0]
+        beta, (C, gamma) = split.beta[split.weight > 0], 2**point
+        share = labels * beta / (C * weights[rows])
+        assert share.min() >= 0
+        assert share.max() <= 1
+        assert abs(beta.sum()) <= 1e-8 * np.abs(beta).sum()
+        # The solver's kernel is rounded to single precision, as libsvm's is.
+        slack = 1e-3 + 1e-6 * np.linalg.norm(beta)
+        margins = labels * (rbf_kernel(X[rows], gamma=gamma) @ beta + split.bias[0])
+        assert (margins[share < 1] >= 1 - slack).all()
+        assert (margins[share > 0] <= 1 + slack).all()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_neither_the_start_nor_the_order_changes_a_score(seed):
+    X, y, points = random_problem(seed, classes=2 + seed % 3)
+    batch = SVMObjective(X, y, "kf3")(points)
+    backwards = SVMObjective(X, y, "kf3")
+    one_by_one = np.array([backwards(point) for point in points[::-1]])[::-1]
+    cold = np.array([SVMObjective(X, y, "kf3")(point) for point in points])
+    for other in (one_by_one, cold):
+        assert np.abs(batch - other).max() <= 1.1 / len(y)
+        assert (batch != other).sum() <= 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_weights_equal_repeated_rows(seed):
+    X, y, points = random_problem(seed, rows=120)
+    counts = np.random.default_rng(seed).integers(0, 4, len(y))
+    train, validation = np.arange(80), np.arange(80, 120)
+    weighted = SVMObjective(X, y, [(train, validation)], preprocess=None, sample_weight=counts)
+    # The copies are moved a hair apart, so that the engine cannot merge them again.
+    rows = np.concatenate([np.repeat(train, counts[train]), validation])
+    copies = X[rows] + 1e-12 * np.arange(len(rows))[:, None]
+    splits = [(np.arange(len(rows) - 40), np.arange(len(rows) - 40, len(rows)))]
+    repeated = SVMObjective(copies, y[rows], splits, preprocess=None)
+    for point in points[points[:, 0] < 8]:
+        ours, theirs = (each.decision_function(point)[0] for each in (weighted, repeated))
+        np.testing.assert_allclose(ours, theirs, atol=0.02)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+@pytest.mark.parametrize("options", [{"jobs": 2}, {"memory": 1}, {"memory": 1, "jobs": 3}])
+def test_threads_and_memory_change_no_bit(kernel, options):
+    X, y, points = random_problem(0, classes=3, rows=400)
+    points = points if kernel == "rbf" else points[:, :1] - 10
+    plain, other = (SVMObjective(X, y, kernel=kernel, **given) for given in ({}, options))
+    np.testing.assert_array_equal(plain(points), other(points))
+    for ours, theirs in zip(*(o.decision_function(points[0] / 2) for o in (plain, other)), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+
+
+def test_a_partly_filled_cache_changes_no_bit():
+    X, y, points = random_problem(1, classes=3, rows=300)
+    plain, partial = SVMObjective(X, y), SVMObjective(X, y)
+    partial._engine._capacity = 101
+    for point in points[:10]:
+        np.testing.assert_array_equal(*(o.decision_function(point)[0] for o in (plain, partial)))
+
+
+@pytest.mark.parametrize("archive_bytes", [1, 40_000])
+def test_a_small_archive_gives_the_same_scores(monkeypatch, archive_bytes):
+    X, y, points = random_problem(2, rows=150)
+    expected = SVMObjective(X, y)(points)
+    monkeypatch.setattr(fast, "ARCHIVE_BYTES", archive_bytes)
+    objective = SVMObjective(X, y)
+    scores = np.concatenate([objective(points[:30]), objective(points[30:])])
+    np.testing.assert_allclose(scores, expected, atol=1.1 / 150)
+
+
+def test_a_hopeless_fit_ends_and_is_counted():
+    X, y, _ = random_problem(3, rows=60)
+    y = np.random.default_rng(0).permutation(y)
+    objective = SVMObjective(X * 1e12, y, "kf2", kernel="poly", preprocess=None)
+    assert 0 <= objective([15, 3, 5]) <= 1
+    assert objective.unconverged == 2
+
+
+@pytest.fixture
+def slow_objective():
+    """One fit at large C would take minutes."""
+    X, y = make_classification(40_000, 8, flip_y=0.5, random_state=0)
+    return SVMObjective(X, y, "kf5", memory=2**28)
+
+
+def test_a_deadline_ends_a_fit(slow_objective):
+    scores, finished = slow_objective.until([[15, -1]], time.monotonic() + 0.2)
+    assert np.isnan(scores).all()
+    assert not finished.any()
+    assert slow_objective.unconverged == 0
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
+def test_ctrl_c_ends_a_fit_and_its_threads(slow_objective):
+    before = threading.active_count()
+    main = threading.main_thread().ident
+    timer = threading.Timer(0.2, signal.pthread_kill, (main, signal.SIGINT))
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        timer.start()
+        with pytest.raises(KeyboardInterrupt):
+            slow_objective([15, -1])
+    finally:
+        timer.join()
+        signal.signal(signal.SIGINT, previous)
+    assert threading.active_count() == before
+
+
+def test_an_interrupted_objective_still_gives_right_scores():
+    X, y, points = random_problem(4, rows=2000)
+    points = points[points[:, 0] < 5][:8]
+    objective = SVMObjective(X, y, "kf5")
+    for seconds in (0.001, 0.003, 0.01):
+        objective.until(points, time.monotonic() + seconds)
+    np.testing.assert_allclose(objective(points), SVMObjective(X, y, "kf5")(points), atol=0.002)
