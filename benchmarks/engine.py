@@ -55,7 +55,7 @@ class Case:
         return {"set": self.name, "rows × columns, classes": shape}
 
     def single_cv(self) -> list[Any]:
-        """All ten splits of a small set. A ratio per split needs no more than two of a large one."""
+        """All ten splits of a small set. A ratio needs no more than two of a large one."""
         return [split[:2] for split in single_cv(self.y)][: 10 if len(self.y) <= 1000 else 2]
 
     def sample_size(self) -> int:
@@ -175,7 +175,9 @@ def large_row(case: Case) -> dict[str, Any]:
 
 
 def scaling_row(rows: int) -> dict[str, Any]:
-    X, y = make_classification(rows, 12, n_informative=6, class_sep=1.5, flip_y=0.02, random_state=0)
+    X, y = make_classification(
+        rows, 12, n_informative=6, class_sep=1.5, flip_y=0.02, random_state=0
+    )
     compile_engine()
     objective = SVMObjective(X, y, "kf2")
     space, rng = make_space("rbf", None, objective), np.random.default_rng(0)

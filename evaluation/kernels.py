@@ -20,12 +20,8 @@ class Axis(NamedTuple):
     integer: bool = False
 
 
-class Setting(NamedTuple):
-    """A point in plain values. A linear kernel is a polynomial one with gamma and degree 1."""
-
-    C: float
-    gamma: float = 1.0
-    degree: int = 1
+# A point in plain values: C, gamma and degree. A linear kernel has 1 for the last two.
+Setting = tuple[float, float, int]
 
 
 @dataclass(frozen=True)
@@ -41,15 +37,15 @@ class Kernel:
                 f"exponents, as in (log2 C, log2 gamma), from -{limit} to {limit}."
             )
         if len(point) < 3:
-            return Setting(2.0 ** point[0], 2.0 ** point[1] if len(point) == 2 else 1.0)
+            return 2.0 ** point[0], 2.0 ** point[1] if len(point) == 2 else 1.0, 1
         if not 1 <= point[2] <= LARGEST_DEGREE:
             raise ValueError(f"The degree must be from 1 to {LARGEST_DEGREE}, not {point[2]:g}.")
-        return Setting(2.0 ** point[0], 2.0 ** point[1], round(point[2]))
+        return 2.0 ** point[0], 2.0 ** point[1], round(point[2])
 
     def parameters(self, point: Sequence[float]) -> dict[str, Any]:
         """The point as arguments of `SVC`."""
         values = self.setting([float(value) for value in point])
-        return dict(zip(Setting._fields[: len(self.axes)], values, strict=False))
+        return dict(zip(("C", "gamma", "degree")[: len(self.axes)], values, strict=False))
 
     def default(self, features: int) -> tuple[float, ...]:
         """libsvm's defaults: C = 1, gamma = 1 / features, degree 3."""

@@ -26,11 +26,15 @@ class Metric:
     uses_decisions: bool = False
 
 
-def resolve_metric(metric: Any, classes: Sequence[Any] | np.ndarray, positive: Any = None) -> Metric:
+def resolve_metric(
+    metric: Any, classes: Sequence[Any] | np.ndarray, positive: Any = None
+) -> Metric:
     """A metric by name, or a scikit-learn scorer. The positive class is by default the last."""
     names = np.asarray(classes).tolist()
     if positive is not None and (positive not in names or len(names) != 2):
-        raise ValueError(f"The positive class, {positive!r}, must be one of two, but the classes are {names}.")
+        raise ValueError(
+            f"The positive class, {positive!r}, must be one of two, but the classes are {names}."
+        )
     place = len(names) - 1 if positive is None else names.index(positive)
     if callable(metric):
         return _from_scorer(getattr(metric, "__name__", repr(metric)), metric, np.asarray(classes))
@@ -51,7 +55,7 @@ def resolve_metric(metric: Any, classes: Sequence[Any] | np.ndarray, positive: A
 
 
 class Scorer:
-    """Scores the predictions of fixed rows: the mean over folds, or pooled if folds are too small."""
+    """Scores the predictions of fixed rows fold by fold, or pooled if folds are too small."""
 
     def __init__(self, metric: Metric, truths: Sequence[np.ndarray], classes: int) -> None:
         self._metric, self._truth = metric, np.concatenate(truths).astype(np.int32)
@@ -71,7 +75,9 @@ class Scorer:
         if self._is_pooled:
             pooled = self._metric.measure(self._truth, predictions)
             return np.repeat(pooled[:, None], len(self._sizes), axis=1)
-        folds = [slice(*ends) for ends in zip(self._starts, self._starts + self._sizes, strict=True)]
+        folds = [
+            slice(*ends) for ends in zip(self._starts, self._starts + self._sizes, strict=True)
+        ]
         return np.column_stack(
             [
                 self._metric.measure(
@@ -117,7 +123,12 @@ def _mcc(hits: np.ndarray, actual: np.ndarray, predicted: np.ndarray) -> np.ndar
     return covariance / np.sqrt(np.maximum(variances, 1))
 
 
-_FROM_COUNTS = {"accuracy": _accuracy, "balanced_accuracy": _balanced_accuracy, "f1": _f1, "mcc": _mcc}
+_FROM_COUNTS = {
+    "accuracy": _accuracy,
+    "balanced_accuracy": _balanced_accuracy,
+    "f1": _f1,
+    "mcc": _mcc,
+}
 
 
 @dataclass(frozen=True)
@@ -156,7 +167,7 @@ class _RocAuc:
 
 
 class _Replay(ClassifierMixin, BaseEstimator):
-    """Stands in for a fitted `SVC` before a scorer. Its "rows" are numbers of stored predictions."""
+    """Stands in for a fitted `SVC` before a scorer. Its rows only number the predictions."""
 
     def __init__(self, names: np.ndarray, labels: np.ndarray, decisions: np.ndarray) -> None:
         self.names, self.labels, self.decisions = names, labels, decisions
@@ -203,7 +214,7 @@ class _Probe(_Replay):
 
 
 def _from_scorer(name: str, scorer: Any, names: np.ndarray) -> Metric:
-    """Try the scorer once, to learn whether it needs decision values and to fail before any work."""
+    """Try the scorer once, to learn whether it ranks, and to fail before any work."""
     truth = np.tile(np.arange(len(names)), 2)
     probe = _Probe(names, truth, np.ones((len(truth), len(names) * (len(names) - 1) // 2)))
     try:

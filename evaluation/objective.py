@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from svmtune.evaluation.engine.fast import FastEngine, solving_order
+from svmtune.evaluation.engine.fast import FastEngine
 from svmtune.evaluation.folds import Predictions, make_folds
 from svmtune.evaluation.kernels import Setting, find_kernel
 from svmtune.evaluation.metrics import Scorer, resolve_metric, svc_decisions, too_small_to_rank
@@ -68,7 +68,9 @@ class SVMObjective:
         if self.metric.uses_decisions and min(self._trained_classes) < classes:
             raise too_small_to_rank(self.metric)
         self._score = Scorer(self.metric, [codes[fold.validation] for fold in folds], classes)
-        self._score_test = test and Scorer(self.metric, [codes[fold.test] for fold in folds], classes)
+        self._score_test = test and Scorer(
+            self.metric, [codes[fold.test] for fold in folds], classes
+        )
         self._records_test = record_test and test is not None
         self._preprocessor = Preprocessor(X, y, preprocess)
         self._engine: FastEngine | ReferenceEngine
@@ -79,7 +81,7 @@ class SVMObjective:
         held_out = sum(len(fold.validation) + len(fold.test) for fold in folds)
         row_bytes = 4 + 8 * math.comb(classes, 2) * self.metric.uses_decisions
         self._chunk = max(1, CHUNK_BYTES // (held_out * row_bytes))
-        self._by_split: dict[Setting, list[float]] = {}
+        self._by_split: dict[Setting, tuple[float, ...]] = {}
         self._test_scores: dict[Setting, float] = {}
         self._test_scoring_seconds = 0.0
 
@@ -94,7 +96,7 @@ class SVMObjective:
         return np.array(self._validate(points)).reshape(-1, len(self.splits))
 
     def until(self, points: Any, deadline: float) -> tuple[np.ndarray, np.ndarray]:
-        """The scores that are ready by a `time.monotonic()` deadline, and a mask of which those are."""
+        """The scores that are ready by a `time.monotonic()` deadline, and a mask of those."""
         settings = self._settings(points)
         self._evaluate(settings, self._records_test, deadline)
         finished = np.array([setting in self._by_split for setting in settings], dtype=bool)
@@ -147,22 +149,26 @@ class SVMObjective:
             )
         return [self.kernel.setting(point) for point in points.reshape(-1, len(axes)).tolist()]
 
-    def _validate(self, points: Any) -> list[list[float]]:
+    def _validate(self, points: Any) -> list[tuple[float, ...]]:
         settings = self._settings(points)
         self._evaluate(settings, self._records_test)
         return [self._by_split[setting] for setting in settings]
 
     def _evaluate(self, settings: list[Setting], test: bool, deadline: float = math.inf) -> None:
         known = self._test_scores if test else self._by_split
-        waiting = solving_order({setting for setting in settings if setting not in known})
+        waiting = self._engine.order(
+            [setting for setting in dict.fromkeys(settings) if setting not in known]
+        )
         size = self._chunk if deadline == math.inf else 1
         while waiting and (began := time.monotonic()) < deadline:
             chunk, waiting = waiting[:size], waiting[size:]
             outcome = self._engine.run(chunk, test, self.metric.uses_decisions, deadline)
             if outcome is None:
                 return
-            for setting, scores in zip(chunk, self._score(outcome.validation).tolist(), strict=True):
-                self._by_split.setdefault(setting, scores)
+            for setting, scores in zip(
+                chunk, self._score(outcome.validation).tolist(), strict=True
+            ):
+                self._by_split.setdefault(setting, tuple(scores))
             if test and self._score_test:
                 scoring_began = time.thread_time()
                 scores = self._score_test(outcome.test).mean(axis=1).tolist()
@@ -190,7 +196,9 @@ def _code_labels(y: np.ndarray, shape: tuple[int, int]) -> tuple[np.ndarray, np.
     try:
         classes, codes = np.unique(y, return_inverse=True)
     except TypeError as error:
-        raise ValueError("The labels mix text and numbers. Make them all one or the other.") from error
+        raise ValueError(
+            "The labels mix text and numbers. Make them all one or the other."
+        ) from error
     if len(classes) < 2:
         raise ValueError(f"An SVM needs two classes or more, but y has only {classes.tolist()}.")
     if y.dtype.kind == "f" and (classes % 1).any() and len(classes) > len(y) / 2:

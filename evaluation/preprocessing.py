@@ -179,7 +179,9 @@ class Preprocessor:
         if len(self._gaps):
             gappy = training[:, self._gaps]
             known = np.count_nonzero(gappy == gappy, axis=0)
-            middle = np.take_along_axis(np.sort(gappy, 0), np.stack([(known - 1) // 2, known // 2]), 0)
+            middle = np.take_along_axis(
+                np.sort(gappy, 0), np.stack([(known - 1) // 2, known // 2]), 0
+            )
             medians = np.nan_to_num(middle.mean(axis=0))
             for table in (training, numbers):
                 cells = table[:, self._gaps]

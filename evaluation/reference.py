@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,9 @@ class ReferenceEngine:
         self._pairs = math.comb(codes.max() + 1, 2)
         self.test_seconds = 0.0
 
+    def order(self, settings: Collection[Setting]) -> list[Setting]:
+        return list(settings)
+
     def run(
         self, settings: Sequence[Setting], test: bool, decisions: bool, deadline: float
     ) -> Outcome | None:
@@ -35,7 +38,9 @@ class ReferenceEngine:
                 model = self._fit(setting, table[:trained], fold)
                 validation.append(self._predict(model, table[trained:validated], decisions))
                 began = time.thread_time()
-                tested.append(self._predict(model, table[validated if test else table.shape[0] :], decisions))
+                tested.append(
+                    self._predict(model, table[validated if test else table.shape[0] :], decisions)
+                )
                 self.test_seconds += time.thread_time() - began
         return Outcome(_by_point(validation, len(settings)), _by_point(tested, len(settings)))
 
@@ -43,7 +48,7 @@ class ReferenceEngine:
         labels = self._codes[fold.train]
         if (labels == labels[0]).all():
             return int(labels[0])
-        point = (math.log2(setting.C), math.log2(setting.gamma), setting.degree)
+        point = (math.log2(setting[0]), math.log2(setting[1]), setting[2])
         model = make_svc(self._kernel.name, point[: len(self._kernel.axes)])
         return model.set_params(decision_function_shape="ovo").fit(table, labels, fold.weights)
 

@@ -11,9 +11,18 @@ from scipy import sparse
 from svmtune.evaluation.engine.cholesky import factor_length
 from svmtune.evaluation.engine.lanes import WIDTH
 from svmtune.evaluation.engine.smo import MAX_BLOCK
-from svmtune.evaluation.engine.state import GROUP, MAX_NEIGHBOURS, RBF, VOTERS, Geometry, Split, Work
+from svmtune.evaluation.engine.state import (
+    GROUP,
+    MAX_NEIGHBOURS,
+    RBF,
+    VOTERS,
+    Geometry,
+    Split,
+    Work,
+)
 from svmtune.evaluation.folds import Fold, merge_repeats
 
+# Newton steps are for free sets up to this size; their cost grows with its cube.
 MAX_FACTOR = 2048
 # Decision values of all pairs for this many bytes' worth of rows are summed at one time, in cache.
 DECISION_BYTES = 2**19
@@ -22,16 +31,13 @@ DENSE_SHARE, DENSE_CELLS = 0.15, 2**24
 
 _thread_clock = ctypes.CFUNCTYPE(ctypes.c_double)(time.thread_time)
 
-TUNE = np.array([0.5, 2.0, 0.9, 1.5, 3e-8, 0.1, 0.6, 2.0, 1.0, 3.0, 0.003, 1e-7, 9, 4, 3, 0.5, 1, 0, 0, 0])
-COUNT = np.zeros(32)
-
 
 def padded(count: Any) -> Any:
     return count + -count % WIDTH
 
 
 class Layout:
-    """Where each of a fold's rows goes. Training rows that are alike become one, with their weight."""
+    """Where each of a fold's rows goes. Equal training rows become one, of their summed weight."""
 
     def __init__(self, fold: Fold, codes: np.ndarray, row_kinds: np.ndarray) -> None:
         self.fold = fold
@@ -74,7 +80,7 @@ class Layout:
             pairs=pairs,
             size=self.size,
             slots=slots,
-            neighbours=min(slots, int(TUNE[13])),
+            neighbours=min(slots, MAX_NEIGHBOURS if self.largest_pair > 512 else 4),
             validation_rows=len(self.fold.validation),
             test_rows=len(self.fold.test),
             first_validation=first_validation,
@@ -162,18 +168,17 @@ def make_work(layouts: list[Layout], stop: np.ndarray, coef0: float) -> Work:
         block_capacity=block,
         factor_capacity=factor,
         chunk=chunk,
-        tune=TUNE,
-        count=COUNT,
     )
     lengths = {
-        "low high target changed_rows changes": size + WIDTH,
+        "low high target listed changes": size + WIDTH,
         "block_index block_column block_beta block_low block_high block_residual": block + WIDTH,
         "block_diagonal can_rise can_fall visits block_slot factor_place": block,
         "factor_variable pivot_inverse forward_residual forward_ones direction": factor,
         "free_beta free_low free_high cosines sines": factor,
-        "neighbour_slot neighbour_distance neighbour_weight neighbour_scale": 4 * MAX_NEIGHBOURS,
-        "neighbour_offsets covariance": MAX_NEIGHBOURS**2,
-        "wanted_rows row_slots voters voter_beta": VOTERS + WIDTH,
+        "neighbour_slot neighbour_distance neighbour_weight": MAX_NEIGHBOURS + WIDTH,
+        "scaled_weight unscaled_weight cost_offset width_offset": MAX_NEIGHBOURS,
+        "cost_ratio product_ratio own_variogram covariance": MAX_NEIGHBOURS**2,
+        "wanted_rows group_rows one_row row_slots voters voter_beta": VOTERS + WIDTH,
         "votes shaky_wins shaky_losses": classes * WIDTH,
     }
     named = {name: length for names, length in lengths.items() for name in names.split()}

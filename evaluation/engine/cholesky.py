@@ -6,12 +6,21 @@ its inverse. A dropped variable keeps its place, with an inverse of zero, which 
 
 import math
 
+from svmtune.evaluation.engine.block import fill_rows
 from svmtune.evaluation.engine.lanes import (
-    WIDTH, fma, gather, lane_numbers, load, repeat, store, total, where, widen,
+    WIDTH,
+    fma,
+    gather,
+    lane_numbers,
+    load,
+    repeat,
+    store,
+    total,
+    where,
+    widen,
 )
 from svmtune.evaluation.engine.native import Doubles, at, compiled, inlined
 from svmtune.evaluation.engine.state import GROUP, Geometry, Work
-from svmtune.evaluation.engine.working_set import block_row
 
 
 def factor_length(variables: int) -> int:
@@ -25,8 +34,8 @@ def _panel(work: Work, first: int) -> Doubles:
 
 
 @inlined
-def _kernel_lanes(geometry: Geometry, work: Work, row: int, first: int) -> Doubles:
-    values = block_row(geometry, work, work.factor_variable[row])
+def _kernel_lanes(work: Work, row: int, first: int) -> Doubles:
+    values = at(work.block, work.block_slot[work.factor_variable[row]])
     return widen(gather(values, work.factor_variable, first))
 
 
@@ -34,13 +43,14 @@ def _kernel_lanes(geometry: Geometry, work: Work, row: int, first: int) -> Doubl
 def extend_factor(geometry: Geometry, work: Work, known: int) -> bool:
     """Factor the variables appended after the first `known`. False if the ridge is too small."""
     size, inverse = work.factor_size, work.pivot_inverse
+    fill_rows(geometry, work, at(work.factor_variable, known), size - known)
     for place in range(size, size + -size % WIDTH):
         work.factor_variable[place], inverse[place] = work.factor_variable[0], 0.0
     for first in range(known - known % WIDTH, size, WIDTH):
         panel = _panel(work, first)
         for top in range(0, min(first + WIDTH, size), GROUP):
-            a, b = _kernel_lanes(geometry, work, top, first), _kernel_lanes(geometry, work, top + 1, first)
-            c, d = _kernel_lanes(geometry, work, top + 2, first), _kernel_lanes(geometry, work, top + 3, first)
+            a, b = _kernel_lanes(work, top, first), _kernel_lanes(work, top + 1, first)
+            c, d = _kernel_lanes(work, top + 2, first), _kernel_lanes(work, top + 3, first)
             left = at(_panel(work, top - top % WIDTH), top % WIDTH)
             for above in range(0, top * WIDTH, WIDTH):
                 row = 0.0 - load(panel, above)
@@ -53,7 +63,6 @@ def extend_factor(geometry: Geometry, work: Work, known: int) -> bool:
             if not _finish_rows(work, panel, left, top, first):
                 return False
         work.effort += 0.7 * (first + WIDTH) ** 2 + 30.0 * (first + 3 * WIDTH)
-        work.count[5] += 0.7 * (first + WIDTH) ** 2 + 30.0 * (first + 3 * WIDTH)
     return True
 
 
@@ -151,4 +160,3 @@ def drop_from_factor(work: Work, place: int) -> None:
             e[row], spare_e = cosine * e[row] + sine * spare_e, cosine * spare_e - sine * e[row]
     later = work.factor_size - place
     work.effort += 0.15 * later * later + 50.0 * later
-    work.count[6] += 0.15 * later * later + 50.0 * later

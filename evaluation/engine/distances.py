@@ -4,7 +4,17 @@ A row is computed in double precision when first needed and kept in single preci
 not fit are computed again by the same code, so the cache's size never changes a result.
 """
 
-from svmtune.evaluation.engine.lanes import WIDTH, Lanes, fma, load, maximum, narrow, repeat, store, widen
+from svmtune.evaluation.engine.lanes import (
+    WIDTH,
+    Lanes,
+    fma,
+    load,
+    maximum,
+    narrow,
+    repeat,
+    store,
+    widen,
+)
 from svmtune.evaluation.engine.native import Floats, Ints, at, compiled, inlined
 from svmtune.evaluation.engine.state import GROUP, RBF, Geometry, Work
 

@@ -5,7 +5,6 @@ stores depends on the data's shape alone. So neither can change a result.
 """
 
 import functools
-import itertools
 import math
 import time
 from collections.abc import Collection, Sequence
@@ -16,6 +15,7 @@ import psutil
 
 from svmtune.evaluation.engine.allocation import Layout, make_work, work_bytes
 from svmtune.evaluation.engine.fits import compile_engine
+from svmtune.evaluation.engine.ordering import solving_order
 from svmtune.evaluation.engine.state import GROUP, POLYNOMIAL, RBF, Batch, Geometry, Split
 from svmtune.evaluation.engine.threads import share_out
 from svmtune.evaluation.folds import Fold, Outcome, Predictions
@@ -23,7 +23,7 @@ from svmtune.evaluation.kernels import POLYNOMIAL_CONSTANT, Kernel, Setting
 from svmtune.evaluation.preprocessing import Preprocessor
 
 ARCHIVE_BYTES = 2**27
-MAX_SLOTS = 1024
+MAX_SLOTS = 512
 # With fewer slots than this for each fold, a fold keeps its solutions during a batch only.
 MIN_SLOTS = 3
 # A fold's double-precision solution and residual take the room of this many slots.
@@ -32,17 +32,6 @@ DEFAULT_MEMORY = 3 * 2**30
 # Up to this many kernel values in a batch, and rows in a pair, a call ends too soon for Ctrl-C to
 # be missed, and a thread would cost more than it gives.
 QUICK_VALUES, QUICK_ROWS, THREADED_VALUES = 5e7, 1500, 3e6
-
-
-def solving_order(settings: Collection[Setting]) -> list[Setting]:
-    """Points of one kernel by rising C; the kernels coarse to fine, so that starts interpolate."""
-    if len(settings) < 2:
-        return list(settings)
-    ordered = sorted(settings, key=lambda setting: setting[::-1])
-    kernels = [list(group) for _, group in itertools.groupby(ordered, lambda setting: setting[1:])]
-    # Counting from 1, the middle one has the most trailing zeros.
-    by_level = sorted(range(1, len(kernels) + 1), key=lambda number: -(number & -number))
-    return [setting for number in by_level for setting in kernels[number - 1]]
 
 
 @functools.cache
@@ -78,9 +67,13 @@ class FastEngine:
         if not self._keeps_solutions:
             slots = max(ARCHIVE_BYTES // 2 // max(slot_bytes), MIN_SLOTS)
         self._slots = min(slots, MAX_SLOTS)
-        archive = (self._slots + CURRENT_SLOTS) * sum(slot_bytes[: None if self._keeps_solutions else 2 * jobs])
+        archive = (self._slots + CURRENT_SLOTS) * sum(
+            slot_bytes[: None if self._keeps_solutions else 2 * jobs]
+        )
         jobs = min(jobs, len(folds))
-        self._plan_memory((memory or _default_memory()) - archive - jobs * work_bytes(self._largest_pair), jobs)
+        self._plan_memory(
+            (memory or _default_memory()) - archive - jobs * work_bytes(self._largest_pair), jobs
+        )
 
         self._stop = np.zeros(1, np.int32)
         constant = POLYNOMIAL_CONSTANT if kernel.name == "poly" else 0.0
@@ -117,10 +110,13 @@ class FastEngine:
     def test_seconds(self) -> float:
         return sum(work.test_seconds for work in self._works)
 
+    def order(self, settings: Collection[Setting]) -> list[Setting]:
+        return solving_order(settings, self._slots // 2)
+
     def run(
         self, settings: Sequence[Setting], test: bool, decisions: bool, deadline: float
     ) -> Outcome | None:
-        """Predictions for every point, valid until the next call; None if the deadline came first."""
+        """Every point's predictions, valid until the next call; None if time ran out."""
         count, folds = len(settings), len(self._layouts)
         self._size_batch(count, test, decisions)
         self._points[:count] = settings
@@ -141,7 +137,14 @@ class FastEngine:
 
     def _run_in_threads(self, count: int, deadline: float) -> bool:
         try:
-            share_out(self._run_piece, len(self._works), len(self._layouts), count, self._stop, deadline - time.monotonic())
+            share_out(
+                self._run_piece,
+                len(self._works),
+                len(self._layouts),
+                count,
+                self._stop,
+                deadline - time.monotonic(),
+            )
             return not self._stop[0]
         finally:
             self._stop[0] = 0
@@ -159,7 +162,9 @@ class FastEngine:
             table = self._preprocessor.prepare(layout.fold, rows)
             self._geometries[fold] = layout.make_geometry(table, places, self._kind, self._capacity)
             self._batch.geometries[fold] = self._geometries[fold].address
-        self._evaluate(self._works[thread].address, self._batch.address, fold, fold + 1, first, last)
+        self._evaluate(
+            self._works[thread].address, self._batch.address, fold, fold + 1, first, last
+        )
         if is_final:
             self._leave(fold)
 

@@ -6,13 +6,39 @@ from collections.abc import Callable
 
 from numba import types
 
-from svmtune.evaluation.engine.lanes import WIDTH, largest, load, maximum, minimum, repeat, smallest, store, where
-from svmtune.evaluation.engine.native import at, compiled, entry_point, inlined, read_clock, source_digest
+from svmtune.evaluation.engine.block import begin_problem
+from svmtune.evaluation.engine.kernel import set_kernel
+from svmtune.evaluation.engine.lanes import (
+    WIDTH,
+    largest,
+    load,
+    maximum,
+    minimum,
+    repeat,
+    smallest,
+    store,
+    where,
+)
+from svmtune.evaluation.engine.native import (
+    at,
+    compiled,
+    entry_point,
+    inlined,
+    read_clock,
+    source_digest,
+)
 from svmtune.evaluation.engine.solver import TOLERANCE, find_bias, is_feasible, must_stop, solve
 from svmtune.evaluation.engine.state import RBF, Batch, Geometry, Split, Work
 from svmtune.evaluation.engine.vanishing import has_vanished, replay_libsvm
 from svmtune.evaluation.engine.voting import predict
-from svmtune.evaluation.engine.warm_start import archive_point, archive_solution, cold_start, label_of, plan_start, warm_start
+from svmtune.evaluation.engine.warm_start import (
+    archive_point,
+    archive_solution,
+    cold_start,
+    label_of,
+    plan_start,
+    warm_start,
+)
 
 # Where the tolerance leaves more than this share of the labels in doubt, the score could depend on
 # the start, and so on the tuner. Such fits are solved more tightly.
@@ -38,13 +64,14 @@ def _select_pair(split: Split, work: Work, positive: int, negative: int) -> int:
         weight = load(split.weight, starts[negative] + first - work.positives)
         store(work.low, first, weight * -work.cost)
         store(work.high, first, 0.0)
+    begin_problem(work)
     return start
 
 
 @inlined
-def _allow_effort(work: Work) -> None:
-    """Bound a fit at some hundred times what a hard one takes, so that nothing hangs."""
-    work.effort, work.effort_limit = 0.0, 3e8 + 2e4 * float(work.size) ** 2
+def _allow_effort(work: Work, hard_fits: float) -> None:
+    """Bound the work, so that nothing hangs. A hard fit takes about 15 cycles per kernel value."""
+    work.effort, work.effort_limit = 0.0, hard_fits * (2e6 + 15.0 * float(work.size) ** 2)
 
 
 @inlined
@@ -60,16 +87,20 @@ def _ranking_tolerance(work: Work) -> float:
 
 
 @inlined
-def _fit_pair(geometry: Geometry, split: Split, work: Work, pair: int, tolerance: float, for_ranking: bool) -> None:
+def _fit_pair(
+    geometry: Geometry, split: Split, work: Work, pair: int, tighten: bool, for_ranking: bool
+) -> None:
     """Solve the current problem and check the result; if it is unsound, start again from zero."""
-    _allow_effort(work)
-    violation = solve(geometry, work, tolerance)
+    if tighten or for_ranking:
+        # This goes beyond libsvm's accuracy, so it gets little time, and may fall short.
+        _allow_effort(work, 2.0)
+        solve(geometry, work, TOLERANCE)
+        solve(geometry, work, TIGHT_TOLERANCE if tighten else _ranking_tolerance(work))
+    _allow_effort(work, 150.0)
+    violation = solve(geometry, work, TOLERANCE)
     if not (violation <= TOLERANCE and is_feasible(work)) and not must_stop(work):
-        work.count[13] += 1
         cold_start(work)
-        violation = solve(geometry, work, tolerance)
-    if for_ranking:
-        violation = solve(geometry, work, min(tolerance, _ranking_tolerance(work)))
+        violation = solve(geometry, work, TOLERANCE)
     bias = find_bias(work)
     if geometry.kind == RBF and has_vanished(work, bias):
         # This is libsvm's own answer, so no doubt is left in it.
@@ -79,7 +110,9 @@ def _fit_pair(geometry: Geometry, split: Split, work: Work, pair: int, tolerance
 
 
 @inlined
-def _fit_pairs(geometry: Geometry, split: Split, work: Work, for_ranking: bool, tighten: bool) -> None:
+def _fit_pairs(
+    geometry: Geometry, split: Split, work: Work, for_ranking: bool, tighten: bool
+) -> None:
     pair, peak = 0, 0.0
     for positive in range(split.classes):
         for negative in range(positive + 1, split.classes):
@@ -87,8 +120,7 @@ def _fit_pairs(geometry: Geometry, split: Split, work: Work, for_ranking: bool, 
             if not tighten:
                 warm_start(geometry, split, work, pair, start)
             if not tighten or (work.is_close[pair] and split.violation[pair] <= TOLERANCE):
-                tolerance = TIGHT_TOLERANCE if tighten else TOLERANCE
-                _fit_pair(geometry, split, work, pair, tolerance, for_ranking)
+                _fit_pair(geometry, split, work, pair, tighten, for_ranking)
             peak = max(peak, archive_solution(split, work, pair, start))
             work.is_close[pair] = 0
             pair += 1
@@ -97,18 +129,22 @@ def _fit_pairs(geometry: Geometry, split: Split, work: Work, for_ranking: bool, 
 
 @compiled
 def _evaluate(geometry: Geometry, split: Split, work: Work, batch: Batch, point: int) -> None:
-    work.cost, work.gamma = batch.points[3 * point], batch.points[3 * point + 1]
-    work.degree = int(batch.points[3 * point + 2])
+    work.cost = batch.points[3 * point]
+    set_kernel(work, batch.points[3 * point + 1], int(batch.points[3 * point + 2]))
     pairs, rows = batch.decision_width, split.validation_rows
     first = point * batch.validation_width + split.first_validation
-    labels, decisions = at(batch.validation_labels, first), at(batch.validation_decisions, first * pairs)
+    labels, decisions = (
+        at(batch.validation_labels, first),
+        at(batch.validation_decisions, first * pairs),
+    )
     plan_start(split, work)
     for tighten in (False, True):
         _fit_pairs(geometry, split, work, pairs > 0, tighten)
-        doubtful = predict(geometry, split, work, geometry.training_columns, rows, labels, decisions, pairs)
+        doubtful = predict(
+            geometry, split, work, geometry.training_columns, rows, labels, decisions, pairs
+        )
         if doubtful <= DOUBTFUL_SHARE * rows or work.stop[0]:
             break
-        work.count[14] += 1
     if batch.test_width:
         began, first = read_clock(work.clock), point * batch.test_width + split.first_test
         labels, decisions = at(batch.test_labels, first), at(batch.test_decisions, first * pairs)
@@ -131,10 +167,20 @@ def compile_engine() -> Callable[..., int]:
     """Compile the engine, or load it from the cache, so that no later call has to."""
     digest = source_digest()
 
-    def evaluate(work_address: int, batch_address: int, first_split: int, last_split: int, first: int, last: int) -> int:
+    def evaluate(
+        work_address: int,
+        batch_address: int,
+        first_split: int,
+        last_split: int,
+        first: int,
+        last: int,
+    ) -> int:
         work, batch = _as_work(work_address), _as_batch(batch_address)
         for number in range(first_split, last_split):
-            geometry, split = _as_geometry(batch.geometries[number]), _as_split(batch.splits[number])
+            geometry, split = (
+                _as_geometry(batch.geometries[number]),
+                _as_split(batch.splits[number]),
+            )
             for point in range(first, last):
                 if not work.stop[0]:
                     _evaluate(geometry, split, work, batch, point)

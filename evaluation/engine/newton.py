@@ -2,21 +2,43 @@
 
 With the bounded variables held still, the best step d solves K d = residual − bias, Σd = 0.
 We follow it to the first bound, drop that variable from the factor, and solve again.
+With `min_visits` above zero, free variables that SMO has picked less often are held still too.
 """
 
 import math
 
-from svmtune.evaluation.engine.cholesky import back_solve, drop_from_factor, extend_factor, forward_solve
+from svmtune.evaluation.engine.block import add_block_rows
+from svmtune.evaluation.engine.cholesky import (
+    back_solve,
+    drop_from_factor,
+    extend_factor,
+    forward_solve,
+)
 from svmtune.evaluation.engine.lanes import (
-    WIDTH, count_true, first_true, fma, gather, load, maximum, minimum, narrow, repeat, smallest, store, total, true_lanes, where, widen,
+    WIDTH,
+    count_true,
+    first_true,
+    fma,
+    gather,
+    load,
+    maximum,
+    minimum,
+    narrow,
+    repeat,
+    smallest,
+    store,
+    total,
+    true_lanes,
+    where,
+    widen,
 )
 from svmtune.evaluation.engine.native import compiled, inlined
 from svmtune.evaluation.engine.state import Geometry, Work
 from svmtune.evaluation.engine.working_set import set_variable
 
-# Rounded kernel values make K slightly indefinite, by about this times the root of its size. A ridge
-# on the diagonal outweighs that, so every step is a descent.
-RIDGE = 4e-8
+# Rounded kernel values make K slightly indefinite, by about this times the root of its size.
+# A ridge on the diagonal outweighs that, so every step is a descent.
+RIDGE = 3e-8
 
 
 @inlined
@@ -65,7 +87,9 @@ def _match_factor_to_free_set(geometry: Geometry, work: Work, min_visits: int) -
             drop_from_factor(work, place)
     known = work.factor_size
     for first in range(0, work.block_size, WIDTH):
-        lanes = _free_lanes(work, first, min_visits) & true_lanes(load(work.factor_place, first) < 0)
+        lanes = _free_lanes(work, first, min_visits) & true_lanes(
+            load(work.factor_place, first) < 0
+        )
         while lanes:
             variable = first + first_true(lanes)
             lanes &= lanes - 1
@@ -73,7 +97,7 @@ def _match_factor_to_free_set(geometry: Geometry, work: Work, min_visits: int) -
             work.factor_place[variable] = work.factor_size
             work.pivot_inverse[work.factor_size] = 1.0
             work.factor_size += 1
-    work.ridge = max(work.ridge, work.tune[4] * math.sqrt(free))
+    work.ridge = max(work.ridge, RIDGE * math.sqrt(free))
     return work.factor_size == known or extend_factor(geometry, work, known)
 
 
@@ -89,8 +113,6 @@ def _find_direction(work: Work) -> None:
         store(z, first, fma(load(e, first), -bias, load(z, first)))
     back_solve(work)
     work.effort += work.factor_size * (0.1 * work.factor_size + 20.0) + 100.0
-    work.count[7] += work.factor_size * (0.1 * work.factor_size + 20.0) + 100.0
-    work.count[8] += 1
 
 
 @inlined
@@ -119,25 +141,20 @@ def _step_to_first_bound(work: Work) -> int:
 
 
 @inlined
-def _update_working_set(work: Work) -> None:
-    count, changes, slots = 0, work.changes, work.changed_rows
+def _update_working_set(geometry: Geometry, work: Work) -> None:
+    count, sums = 0, work.target
     for place in range(work.factor_size):
         variable = work.factor_variable[place]
         if work.free_low[place] < work.free_high[place]:
-            changes[count] = work.block_beta[variable] - work.free_beta[place]
-            slots[count] = work.block_slot[variable] * work.block_size
+            work.listed[count] = variable
+            work.changes[count] = work.block_beta[variable] - work.free_beta[place]
             count += 1
             set_variable(work, variable, work.free_beta[place])
-    changes[count], slots[count] = 0.0, 0
-    block = work.block
     for first in range(0, work.block_size, WIDTH):
-        even, odd = widen(load(work.block_residual, first)), repeat(0.0)
-        for index in range(0, count, 2):
-            even = fma(widen(load(block, slots[index] + first)), changes[index], even)
-            odd = fma(widen(load(block, slots[index + 1] + first)), changes[index + 1], odd)
-        store(work.block_residual, first, narrow(even + odd))
-    work.effort += 0.2 * count * work.block_size
-    work.count[9] += 0.2 * count * work.block_size
+        store(sums, first, widen(load(work.block_residual, first)))
+    add_block_rows(geometry, work, count, sums)
+    for first in range(0, work.block_size, WIDTH):
+        store(work.block_residual, first, narrow(load(sums, first)))
 
 
 @compiled
@@ -146,10 +163,8 @@ def run_newton(geometry: Geometry, work: Work, min_visits: int) -> None:
     while not _match_factor_to_free_set(geometry, work, min_visits):
         _clear_factor(work)
         work.ridge *= 4.0
-        work.count[15] += 1
         if work.ridge > 1.0:
             return
-    work.count[10] += 1
     variables = work.factor_variable
     for first in range(0, work.factor_size, WIDTH):
         is_live = load(work.pivot_inverse, first) > 0.0
@@ -165,4 +180,4 @@ def run_newton(geometry: Geometry, work: Work, min_visits: int) -> None:
         if stopper < 0:
             break
         drop_from_factor(work, stopper)
-    _update_working_set(work)
+    _update_working_set(geometry, work)

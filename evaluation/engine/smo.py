@@ -2,12 +2,23 @@
 
 import numpy as np
 
+from svmtune.evaluation.engine.block import block_row
 from svmtune.evaluation.engine.lanes import (
-    WIDTH, Lanes, fma, from_bits, lane_numbers, largest, load, maximum, repeat, store, to_bits,
+    WIDTH,
+    Lanes,
+    fma,
+    from_bits,
+    lane_numbers,
+    largest,
+    load,
+    maximum,
+    repeat,
+    store,
+    to_bits,
 )
 from svmtune.evaluation.engine.native import Floats, compiled, inlined
 from svmtune.evaluation.engine.state import BLOCKED, Geometry, Work
-from svmtune.evaluation.engine.working_set import block_row, set_variable
+from svmtune.evaluation.engine.working_set import set_variable
 
 # A variable's place rides in the lowest bits of its score, so one maximum finds both. That blurs
 # the choice by a part in 2000, and limits the working set to this many variables.
@@ -44,12 +55,14 @@ def _pick_second(work: Work, i: int, row_i: Floats) -> tuple[int, float]:
     """The partner that gains most, gap² / curvature, and the largest gap."""
     residuals, can_fall, diagonal = work.block_residual, work.can_fall, work.block_diagonal
     top, own = residuals[i], diagonal[i]
+    # Any less is rounding error, which would make a twin of row i look like a bargain.
+    floor = np.float32(1e-7) * own + np.float32(SMALLEST_CURVATURE)
     best, widest, places = repeat(np.int32(-(2**31))), repeat(np.float32(0)), lane_numbers()
     for first in range(0, work.block_size, WIDTH):
         gap = maximum((top - load(can_fall, first)) - load(residuals, first), 0.0)
         curvature = fma(load(row_i, first), -2.0, load(diagonal, first) + own)
         # A float's bits are nearly its logarithm, which spares the division.
-        gain = to_bits(gap * gap) - to_bits(maximum(curvature, SMALLEST_CURVATURE))
+        gain = to_bits(gap * gap) - to_bits(maximum(curvature, floor))
         best = maximum(_tagged(gain, places), best)
         widest = maximum(gap, widest)
         places += WIDTH
@@ -82,6 +95,4 @@ def run_smo(geometry: Geometry, work: Work, tolerance: float, steps: int) -> boo
         work.visits[i] += 1
         work.visits[j] += 1
         work.effort += step_effort(work)
-        work.count[3] += 1
-        work.count[4] += step_effort(work)
         steps -= 1

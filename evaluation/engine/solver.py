@@ -22,17 +22,33 @@ Scheinberg, An efficient implementation of an active set method for SVMs, JMLR 7
 import math
 
 from svmtune.evaluation.engine.lanes import (
-    WIDTH, largest, load, maximum, minimum, repeat, smallest, store, total, where,
+    WIDTH,
+    largest,
+    load,
+    maximum,
+    minimum,
+    repeat,
+    smallest,
+    store,
+    total,
+    where,
 )
 from svmtune.evaluation.engine.native import compiled, inlined
 from svmtune.evaluation.engine.newton import newton_effort, run_newton
 from svmtune.evaluation.engine.smo import run_smo, step_effort
 from svmtune.evaluation.engine.state import Geometry, Work
 from svmtune.evaluation.engine.working_set import (
-    accept_working_set, choose_working_set, falling, rising,
+    accept_working_set,
+    choose_working_set,
+    falling,
+    rising,
 )
 
 TOLERANCE = 1e-3
+# Newton takes over once SMO has spent this share of a Newton step's cost.
+NEWTON_PRICE = 0.75
+# A variable is busy if SMO picks it this many times as often as the average one.
+BUSY = 3.0
 
 
 @compiled
@@ -51,43 +67,52 @@ def must_stop(work: Work) -> bool:
 
 @compiled
 def solve(geometry: Geometry, work: Work, tolerance: float) -> float:
-    """Improve `beta` and its `residual` until the rule holds. Returns the violation that is left."""
+    """Improve `beta` and its `residual` until the rule holds. Returns the remaining violation."""
     while True:
         top, bottom = extremes(work)
-        if not top - bottom > tolerance or must_stop(work):
-            return top - bottom
-        work.count[11] += 1
-        choose_working_set(geometry, work, top, bottom)
-        # Variables outside a full working set will undo fine work, so that is left for later.
-        is_partial = work.size > work.block_capacity <= 2 * work.block_members
-        aim = max(work.tune[2] * tolerance, work.tune[5] * (top - bottom) * is_partial)
+        violation = top - bottom
+        if not violation > tolerance or must_stop(work):
+            return violation
+        # A little under the tolerance, so that single precision does not cost another round.
+        aim = 0.9 * tolerance
+        if not choose_working_set(geometry, work, top, bottom):
+            # Variables outside the working set would undo fine work, so that is left for later.
+            aim = max(aim, 0.1 * violation)
         _solve_working_set(geometry, work, aim)
         if not accept_working_set(geometry, work):
-            return top - bottom
+            return violation
 
 
 @inlined
 def _solve_working_set(geometry: Geometry, work: Work, tolerance: float) -> None:
-    """Run SMO, and switch to Newton whenever SMO has spent what that would cost."""
-    step, steps, recent = step_effort(work), 0, 0
+    """Run SMO, and turn to Newton whenever SMO has spent about what that would cost."""
+    since_newton = since_review = 0
     while not must_stop(work):
-        price = work.tune[3] * newton_effort(work, 0) / step
-        if steps >= price:
+        price = NEWTON_PRICE * newton_effort(work, 0) / step_effort(work) if since_newton else 4.0
+        if since_newton >= price:
             run_newton(geometry, work, 0)
-            steps = recent = 0
             _forget_visits(work)
+            since_newton = since_review = 0
             continue
-        if recent >= work.tune[15] * work.block_size:
-            # Nearly dependent rows can hold SMO up by themselves, where all rows would cost too much.
-            min_visits = int(work.tune[14] * 2.0 * recent / work.block_size) + 1
-            if newton_effort(work, min_visits) < work.tune[16] * recent * step:
-                run_newton(geometry, work, min_visits)
-                recent = 0
-                _forget_visits(work)
-        burst = int(min(price - steps, 2.0 * steps + 8.0, 0.25 * work.block_size + 32.0)) + 2
+        if 2 * since_review >= work.block_size and _help_busy_variables(
+            geometry, work, since_review
+        ):
+            since_review = 0
+        burst = 2 + int(min(price - since_newton, 2 * since_newton + 8, work.block_size // 4 + 32))
         if run_smo(geometry, work, tolerance, burst):
             return
-        steps, recent = steps + burst, recent + burst
+        since_newton, since_review = since_newton + burst, since_review + burst
+
+
+@inlined
+def _help_busy_variables(geometry: Geometry, work: Work, steps: int) -> bool:
+    """A few nearly dependent rows can hold SMO up, and a Newton step on those alone is cheap."""
+    min_visits = int(BUSY * 2 * steps / work.block_size) + 1
+    if newton_effort(work, min_visits) >= steps * step_effort(work):
+        return False
+    run_newton(geometry, work, min_visits)
+    _forget_visits(work)
+    return True
 
 
 @inlined

@@ -12,7 +12,7 @@ RBF, POLYNOMIAL = 0, 1
 GROUP = 4
 # Support vectors whose kernel values are shared between the pairs of classes at one time.
 VOTERS = 16
-MAX_NEIGHBOURS = 8
+MAX_NEIGHBOURS = 6
 # Added to a residual, this rules a variable out without a branch.
 BLOCKED = 2.0**120
 
@@ -93,6 +93,8 @@ class Work(Struct):
     gamma: float
     degree: int
     coef0: float
+    slope: float  # the RBF kernel is 2^(slope × squared distance)
+    halving: float  # the squared distance over which it halves
 
     # The problem of one pair of classes.
     size: int
@@ -104,8 +106,10 @@ class Work(Struct):
     low: Doubles
     high: Doubles
     target: Doubles
-    changed_rows: Ints
+    listed: Ints
     changes: Doubles
+    one_row: Ints
+    group_rows: Ints
     wanted_rows: Ints
     row_slots: Longs
     products: Doubles
@@ -126,7 +130,7 @@ class Work(Struct):
     can_fall: Floats  # 0, or BLOCKED at the lower bound
     visits: Ints  # how often SMO has picked each variable
     block_rows: int
-    block_slot: Ints
+    block_slot: Ints  # where a variable's row starts; -1 until it is filled
     block: Floats
 
     # The Cholesky factor of the working set's free variables.
@@ -152,8 +156,13 @@ class Work(Struct):
     neighbour_slot: Ints
     neighbour_distance: Floats
     neighbour_weight: Doubles
-    neighbour_scale: Doubles
-    neighbour_offsets: Doubles
+    scaled_weight: Doubles
+    unscaled_weight: Doubles
+    cost_offset: Doubles  # in doublings
+    width_offset: Doubles
+    cost_ratio: Doubles
+    product_ratio: Doubles  # of C × gamma
+    own_variogram: Doubles
     covariance: Doubles
     peak: float
 
@@ -167,9 +176,6 @@ class Work(Struct):
     shaky_wins: Floats
     shaky_losses: Floats
     is_close: Ints
-
-    tune: Doubles
-    count: Doubles
 
 
 class Batch(Struct):

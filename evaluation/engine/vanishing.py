@@ -7,9 +7,27 @@ for every two rows, so we retrace it: from zero, in double precision, with ties 
 
 import math
 
-from svmtune.evaluation.engine.distances import fetch_rows, fetched_row
-from svmtune.evaluation.engine.kernel import PREDICTION_UNIT, column_of, end_column, kernel_of, precise_kernel
-from svmtune.evaluation.engine.lanes import WIDTH, largest, last_true, load, maximum, narrow, repeat, store, true_lanes, where, widen
+from svmtune.evaluation.engine.distances import fetched_row
+from svmtune.evaluation.engine.kernel import (
+    PREDICTION_UNIT,
+    column_of,
+    fetch_variables,
+    kernel_of,
+    precise_kernel,
+)
+from svmtune.evaluation.engine.lanes import (
+    WIDTH,
+    largest,
+    last_true,
+    load,
+    maximum,
+    narrow,
+    repeat,
+    store,
+    true_lanes,
+    where,
+    widen,
+)
 from svmtune.evaluation.engine.native import Doubles, compiled
 from svmtune.evaluation.engine.smo import SMALLEST_CURVATURE
 from svmtune.evaluation.engine.solver import TOLERANCE, extremes, must_stop
@@ -35,8 +53,8 @@ def has_vanished(work: Work, bias: float) -> bool:
 
 @compiled
 def _kernel_row(geometry: Geometry, work: Work, variable: int, row: Doubles) -> None:
-    work.changed_rows[0] = column_of(work, variable)
-    fetch_rows(geometry, work, work.changed_rows, 1, work.first_positive, end_column(work))
+    work.one_row[0] = variable
+    fetch_variables(geometry, work, work.one_row, 1)
     kernel, cached = kernel_of(geometry, work), fetched_row(geometry, work, 0)
     for first in range(0, work.size, WIDTH):
         values = precise_kernel(kernel, cached, column_of(work, first), 0) * PREDICTION_UNIT
@@ -75,7 +93,9 @@ def replay_libsvm(geometry: Geometry, work: Work) -> float:
         _kernel_row(geometry, work, j, spare)
         old_i, old_j = beta[i], beta[j]
         room_i, room_j = work.high[i] - old_i, old_j - work.low[j]
-        step = min((top - residual[j]) / max(2.0 - 2.0 * row_i[j], SMALLEST_CURVATURE), room_i, room_j)
+        step = min(
+            (top - residual[j]) / max(2.0 - 2.0 * row_i[j], SMALLEST_CURVATURE), room_i, room_j
+        )
         beta[i] = work.high[i] if step == room_i else old_i + step
         beta[j] = work.low[j] if step == room_j else old_j - step
         for first in range(0, work.size, WIDTH):

@@ -8,7 +8,16 @@ import numpy as np
 from svmtune.evaluation.engine.distances import fetch_rows, fetched_row
 from svmtune.evaluation.engine.kernel import PREDICTION_UNIT, kernel_of, precise_kernel
 from svmtune.evaluation.engine.lanes import (
-    WIDTH, count_true, first_true, fma, gather, load, maximum, narrow, repeat, store, true_lanes, where,
+    WIDTH,
+    count_true,
+    first_true,
+    fma,
+    load,
+    maximum,
+    repeat,
+    store,
+    true_lanes,
+    where,
 )
 from svmtune.evaluation.engine.native import Doubles, Ints, at, compiled, inlined
 from svmtune.evaluation.engine.state import GROUP, VOTERS, Geometry, Split, Work
@@ -30,7 +39,7 @@ def _list_support(split: Split, work: Work, own: int) -> int:
                 beta = load(split.beta, starts[other] + first)
                 lanes |= true_lanes((beta > 0.0) | (beta < 0.0))
         while lanes:
-            work.changed_rows[count] = split.class_starts[own] + first + first_true(lanes)
+            work.listed[count] = split.class_starts[own] + first + first_true(lanes)
             lanes &= lanes - 1
             count += 1
     return count
@@ -38,22 +47,32 @@ def _list_support(split: Split, work: Work, own: int) -> int:
 
 @inlined
 def _add_voters(
-    geometry: Geometry, split: Split, work: Work, own: int, rows: Ints, count: int, column: int, width: int,
+    geometry: Geometry,
+    split: Split,
+    work: Work,
+    own: int,
+    rows: Ints,
+    count: int,
+    column: int,
+    width: int,
 ) -> None:
     kernel, values = kernel_of(geometry, work), work.voter_values
     error_offset = geometry.columns - geometry.training_columns
     for index in range(count):
         if index % GROUP == 0:
-            fetch_rows(geometry, work, at(rows, index), min(GROUP, count - index), column, column + width)
+            fetch_rows(
+                geometry, work, at(rows, index), min(GROUP, count - index), column, column + width
+            )
         row = fetched_row(geometry, work, index % GROUP)
         for first in range(0, width, WIDTH):
             value = precise_kernel(kernel, row, column + first, error_offset)
             store(values, first * VOTERS + index * WIDTH, value)
-    work.count[12] += count * width
     for other in range(split.classes):
         if other == own:
             continue
-        beta = at(split.beta, split.pair_starts[own * split.classes + other] - split.class_starts[own])
+        beta = at(
+            split.beta, split.pair_starts[own * split.classes + other] - split.class_starts[own]
+        )
         pair = pair_number(split.classes, min(own, other), max(own, other))
         decisions, coefficients = at(work.decisions, pair * width), work.voter_beta
         for index in range(count):
@@ -64,7 +83,9 @@ def _add_voters(
             even, odd = load(decisions, first), repeat(0.0)
             for index in range(0, count, 2):
                 even = fma(load(tile, index * WIDTH), coefficients[index], even)
-                odd = fma(load(tile, min(index + 1, count - 1) * WIDTH), coefficients[index + 1], odd)
+                odd = fma(
+                    load(tile, min(index + 1, count - 1) * WIDTH), coefficients[index + 1], odd
+                )
             store(decisions, first, even + odd)
 
 
@@ -77,7 +98,7 @@ def _decide(geometry: Geometry, split: Split, work: Work, column: int, width: in
         for first in range(0, count, VOTERS):
             if work.stop[0]:
                 return
-            rows = at(work.changed_rows, first)
+            rows = at(work.listed, first)
             _add_voters(geometry, split, work, own, rows, min(VOTERS, count - first), column, width)
 
 
@@ -97,7 +118,9 @@ def _elect(split: Split, work: Work, first: int, width: int, real: int, labels: 
     pair, shaky_lanes, real_lanes = 0, 0, (1 << real) - 1
     for a in range(0, split.classes * WIDTH, WIDTH):
         for b in range(a + WIDTH, split.classes * WIDTH, WIDTH):
-            decision = fma(load(work.decisions, pair * width + first), PREDICTION_UNIT, split.bias[pair])
+            decision = fma(
+                load(work.decisions, pair * width + first), PREDICTION_UNIT, split.bias[pair]
+            )
             store(work.decisions, pair * width + first, decision)
             for_a, for_b = decision > 0.0, decision <= 0.0
             _add_to(votes, a, for_a)
@@ -128,7 +151,14 @@ def _elect(split: Split, work: Work, first: int, width: int, real: int, labels: 
 
 @compiled
 def predict(
-    geometry: Geometry, split: Split, work: Work, column: int, rows: int, labels: Ints, decisions: Doubles, decision_width: int,
+    geometry: Geometry,
+    split: Split,
+    work: Work,
+    column: int,
+    rows: int,
+    labels: Ints,
+    decisions: Doubles,
+    decision_width: int,
 ) -> int:
     """Label the held-out rows from this column on. Returns how many labels are in doubt."""
     doubtful = 0
@@ -137,7 +167,9 @@ def predict(
         width = count + -count % WIDTH
         _decide(geometry, split, work, column + done, width)
         for first in range(0, count, WIDTH):
-            doubtful += _elect(split, work, first, width, min(WIDTH, count - first), at(labels, done + first))
+            doubtful += _elect(
+                split, work, first, width, min(WIDTH, count - first), at(labels, done + first)
+            )
         for pair in range(split.pairs if decision_width else 0):
             for row in range(count):
                 decisions[(done + row) * decision_width + pair] = work.decisions[pair * width + row]

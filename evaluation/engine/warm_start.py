@@ -1,8 +1,8 @@
 """Start a fit from the solutions at nearby points of the same split.
 
 While no variable changes status, β is linear in C, and at small gamma also in 1 / gamma. So the
-start is a weighted sum of the nearest solutions, each scaled to the new C, with kriging weights that
-cancel the error of first order. Sums of whole solutions keep the fine balance between large
+start is a weighted sum of the nearest solutions, each scaled to the new C, with kriging weights
+that cancel the error of first order. Sums of whole solutions keep the fine balance between large
 coefficients that small gamma demands. A solution with nothing at its bound holds for any larger C.
 """
 
@@ -10,15 +10,36 @@ import math
 
 import numpy as np
 
-from svmtune.evaluation.engine.kernel import apply_changes, note_change
+from svmtune.evaluation.engine.block import move_to_target
 from svmtune.evaluation.engine.lanes import (
-    WIDTH, first_true, fma, largest, load, maximum, minimum, narrow, repeat, store, total, true_lanes, where, widen,
+    WIDTH,
+    first_true,
+    fma,
+    largest,
+    load,
+    maximum,
+    minimum,
+    narrow,
+    repeat,
+    store,
+    total,
+    true_lanes,
+    where,
+    widen,
 )
 from svmtune.evaluation.engine.native import at, compiled, inlined
 from svmtune.evaluation.engine.state import MAX_NEIGHBOURS, Geometry, Split, Work
 
 # Solutions further away than this many doublings, as those of another degree are, do not help.
 FAR = 64.0
+# Beyond this many doublings, only the nearest solution does.
+NEAR = 1.4
+# A step in C moves the solution less than a step in gamma.
+COST_WEIGHT = 0.5
+# The sizes of the parts of a start's error, beside the smooth part.
+TREND, KINKS, NOISE = 100.0, 3e-3, 1e-7
+# Up to this ratio of Cs, the latest solution of the same kernel is the best start: it is free.
+MAX_RESCALING = 9.0
 # The archive is in single precision, so a share this close to 1 is on the bound.
 ON_BOUND = 1.0 - 1e-5
 
@@ -37,10 +58,14 @@ def _find_neighbours(split: Split, work: Work, cost: float, width: float) -> int
     found, spilled = 0, at(distances, MAX_NEIGHBOURS)
     for first in range(0, stored, WIDTH):
         reach = load(split.archive_reach, first)
-        along = where(reach < math.inf, maximum(reach - cost, 0.0), load(split.archive_cost, first) - cost)
+        along = where(
+            reach < math.inf, maximum(reach - cost, 0.0), load(split.archive_cost, first) - cost
+        )
         across = load(split.archive_width, first) - width
-        squared = fma(along * work.tune[6], along, across * across)
-        lanes = true_lanes(squared < distances[wanted - 1]) & ((1 << min(stored - first, WIDTH)) - 1)
+        squared = fma(along * COST_WEIGHT, along, across * across)
+        lanes = true_lanes(squared < distances[wanted - 1]) & (
+            (1 << min(stored - first, WIDTH)) - 1
+        )
         store(spilled, 0, squared)
         while lanes:
             lane = first_true(lanes)
@@ -51,14 +76,14 @@ def _find_neighbours(split: Split, work: Work, cost: float, width: float) -> int
                     distances[rank], slots[rank] = distances[rank - 1], slots[rank - 1]
                     rank -= 1
                 distances[rank], slots[rank] = spilled[lane], first + lane
-    while found > 1 and distances[found - 1] > max(work.tune[7], 1.01 * distances[0]):
+    while found > 1 and distances[found - 1] > max(NEAR**2, 1.01 * distances[0]):
         found -= 1
     return found
 
 
 @inlined
-def _variogram(work: Work, along: float, across: float) -> float:
-    return math.sqrt(1.0 + work.tune[8] * (work.tune[6] * along * along + across * across)) - 1.0
+def _variogram(cost_offset: float, width_offset: float) -> float:
+    return math.sqrt(1.0 + COST_WEIGHT * cost_offset**2 + width_offset**2) - 1.0
 
 
 @compiled
@@ -66,31 +91,29 @@ def plan_start(split: Split, work: Work) -> None:
     """Choose the neighbours of the current point, and their weights."""
     cost, width = math.log2(work.cost), _width(work)
     count = work.neighbour_count = _find_neighbours(split, work, cost, width)
-    along, across = work.neighbour_offsets, at(work.neighbour_offsets, MAX_NEIGHBOURS)
-    stretch, own = at(across, MAX_NEIGHBOURS), at(across, 2 * MAX_NEIGHBOURS)
-    scale, weight, matrix = work.neighbour_scale, work.neighbour_weight, work.covariance
+    along, across, own = work.cost_offset, work.width_offset, work.own_variogram
+    scale, stretch, matrix = work.cost_ratio, work.product_ratio, work.covariance
     for i in range(count):
         slot = work.neighbour_slot[i]
         reach = split.archive_reach[slot]
         along[i] = min(cost - reach, 0.0) if reach < math.inf else cost - split.archive_cost[slot]
         across[i] = width - split.archive_width[slot]
-        scale[i] = math.exp2(along[i])
-        stretch[i] = math.exp2(along[i] + across[i])
-        own[i] = _variogram(work, along[i], across[i])
+        scale[i], stretch[i] = math.exp2(along[i]), math.exp2(along[i] + across[i])
+        own[i] = _variogram(along[i], across[i])
         # The covariance of the neighbours' errors: a linear trend, a smooth part, kinks and noise.
         for j in range(i + 1):
             trend = (scale[i] - 1.0) * (scale[j] - 1.0) + (stretch[i] - 1.0) * (stretch[j] - 1.0)
-            smooth = own[i] + own[j] - _variogram(work, along[i] - along[j], across[i] - across[j])
-            matrix[i * MAX_NEIGHBOURS + j] = work.tune[9] * trend + smooth
+            smooth = own[i] + own[j] - _variogram(along[i] - along[j], across[i] - across[j])
+            matrix[i * MAX_NEIGHBOURS + j] = TREND * trend + smooth
         squared = work.neighbour_distance[i]
-        matrix[i * MAX_NEIGHBOURS + i] += work.tune[10] * squared * math.sqrt(squared) + work.tune[11]
-        weight[i] = 1.0
+        matrix[i * MAX_NEIGHBOURS + i] += KINKS * squared * math.sqrt(squared) + NOISE
+        work.neighbour_weight[i] = 1.0
     _solve_for_weights(work, count)
     for i in range(count):
-        # The archive holds shares of the bound, so this is the weight of a share at the new C.
+        # The archive holds shares of the bound, so these weigh a share at the new C.
         relative_cost = math.exp2(split.archive_cost[work.neighbour_slot[i]] - cost)
-        scale[i] = weight[i] * scale[i] * relative_cost
-        stretch[i] = weight[i] * relative_cost
+        work.unscaled_weight[i] = work.neighbour_weight[i] * relative_cost
+        work.scaled_weight[i] = work.unscaled_weight[i] * scale[i]
 
 
 @inlined
@@ -121,7 +144,7 @@ def _blend_neighbours(split: Split, work: Work, pair: int, start: int) -> None:
     for i in range(count):
         is_bounded |= split.archive_bounded[work.neighbour_slot[i] * split.pairs + pair] != 0
     # A pair whose classes separate needs no scaling, whatever the other pairs need.
-    weight = work.neighbour_scale if is_bounded else at(work.neighbour_offsets, 2 * MAX_NEIGHBOURS)
+    weight = work.scaled_weight if is_bounded else work.unscaled_weight
     for first in range(0, work.size, WIDTH):
         share = repeat(np.float32(0))
         for i in range(count):
@@ -183,24 +206,24 @@ def _rescale(work: Work, ratio: float) -> None:
 @compiled
 def warm_start(geometry: Geometry, split: Split, work: Work, pair: int, start: int) -> None:
     """Set `beta` and `residual`, which hold the pair's previous solution, to the start."""
-    same_kernel = split.last_gamma == work.gamma and split.last_degree == work.degree
-    if same_kernel and split.last_cost > 0.0:
+    same_kernel = (
+        split.last_gamma == work.gamma
+        and split.last_degree == work.degree
+        and split.last_cost > 0.0
+    )
+    if same_kernel:
         ratio = work.cost / split.last_cost
         if ratio >= 1.0 and not split.has_bounded[pair]:
             return
         _rescale(work, ratio)
-        if 1.0 / work.tune[12] <= ratio <= work.tune[12]:
+        if 1.0 / MAX_RESCALING <= ratio <= MAX_RESCALING:
             return
     else:
         cold_start(work)
     if work.neighbour_count == 0:
         return
     _blend_neighbours(split, work, pair, start)
-    count = 0
-    for variable in range(work.size):
-        count = note_change(work, count, variable, work.target[variable] - work.beta[variable])
-        work.beta[variable] = work.target[variable]
-    apply_changes(geometry, work, count)
+    move_to_target(geometry, work, not same_kernel)
 
 
 @compiled
@@ -213,7 +236,9 @@ def archive_solution(split: Split, work: Work, pair: int, start: int) -> float:
         share = where(bound * bound > 0.0, load(work.beta, first) / bound, 0.0)
         store(split.archive, slot * split.size + start + first, narrow(share))
         peak = maximum(share, peak)
-    split.has_bounded[pair] = split.archive_bounded[slot * split.pairs + pair] = largest(peak) >= 1.0
+    split.has_bounded[pair] = split.archive_bounded[slot * split.pairs + pair] = (
+        largest(peak) >= 1.0
+    )
     return largest(peak)
 
 

@@ -10,12 +10,18 @@ from sklearn.svm import SVC
 from svmtune.evaluation import SVMObjective
 from svmtune.evaluation.resampling import UnsuitableProcedure
 
-POINTS = np.array([[0, -3], [4, -1], [7, -6], [-2, -2]], dtype=float)
+POINTS = np.array([[0.5, -3], [4, -1], [7, -6], [-2, -2]], dtype=float)
 
 
 def problem(classes, rows=150):
     return make_classification(
-        rows, 6, n_informative=4, n_classes=classes, weights=[0.6, 0.25][: classes - 1], flip_y=0.1, random_state=0
+        rows,
+        6,
+        n_informative=4,
+        n_classes=classes,
+        weights=[0.6, 0.25][: classes - 1],
+        flip_y=0.1,
+        random_state=0,
     )
 
 
@@ -44,7 +50,8 @@ def test_metrics_equal_scikit_learns(metric, scoring, classes, engine):
     X, y = problem(classes)
     objective = SVMObjective(X, y, "kf3", engine=engine, metric=metric)
     expected = [
-        cross_val_score(judge(point), X, y, cv=objective.splits, scoring=scoring) for point in POINTS
+        cross_val_score(judge(point), X, y, cv=objective.splits, scoring=scoring)
+        for point in POINTS
     ]
     np.testing.assert_allclose(objective.split_scores(POINTS), expected, atol=0.004)
 
@@ -90,7 +97,9 @@ def test_an_undefined_score_is_nan():
     np.testing.assert_array_equal(scores, [np.nan, 0.5])
 
 
-@pytest.mark.parametrize(("metric", "cause"), [("acc", "Unknown"), ("neg_log_loss", "probabilities")])
+@pytest.mark.parametrize(
+    ("metric", "cause"), [("acc", "Unknown"), ("neg_log_loss", "probabilities")]
+)
 def test_unusable_metrics_are_refused(metric, cause):
     with pytest.raises(ValueError, match=cause):
         SVMObjective(*problem(2), metric=metric)

@@ -44,7 +44,9 @@ def test_decisions_equal_a_scikit_learn_pipelines(engine, resampling, table, pre
     rows = table.iloc if isinstance(table, pd.DataFrame) else table
     svc = make_svc("rbf", POINTS[0]).set_params(decision_function_shape="ovo")
     model = make_pipeline(make_preprocessor(table, preprocess), svc)
-    for (train, held), ours in zip(objective.splits, objective.decision_function(POINTS[0]), strict=True):
+    for (train, held), ours in zip(
+        objective.splits, objective.decision_function(POINTS[0]), strict=True
+    ):
         theirs = model.fit(rows[train], y[train]).decision_function(rows[held])
         np.testing.assert_allclose(ours, theirs, atol=0.005)
 

@@ -10,6 +10,7 @@ from svmtune.tuners.space import Space
 from svmtune.tuners.tuner import Score, Tuner
 
 _MOST_NODES_TO_ORDER = 200_000
+_FIRST_FINE_PASS = 5
 _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
@@ -118,7 +119,9 @@ def _coarse_to_fine(shape: list[int]) -> np.ndarray:
     nodes = serial[:, None] // strides % shape
     depth = np.max([_depths(count)[at] for count, at in zip(shape, nodes.T, strict=True)], axis=0)
     # Multiples of the golden ratio scatter each pass over the box, instead of row by row.
-    return nodes[np.lexsort((serial * _GOLDEN_RATIO % 1, depth))]
+    # Fine passes scatter whole lines along the first axis: an SVM moves along C most cheaply.
+    scattered = np.where(depth < _FIRST_FINE_PASS, serial, serial % strides[0])
+    return nodes[np.lexsort((scattered * _GOLDEN_RATIO % 1, depth))]
 
 
 def _sample_nodes(shape: list[int], count: int, rng: np.random.Generator) -> np.ndarray:

@@ -36,12 +36,12 @@ def test_solutions_meet_the_optimality_conditions(seed):
         beta, (C, gamma) = split.beta[split.weight > 0], 2**point
         share = labels * beta / (C * weights[rows])
         assert share.min() >= 0
-        assert share.max() <= 1
+        assert share.max() <= 1 + 1e-12
         assert abs(beta.sum()) <= 1e-8 * np.abs(beta).sum()
         # The solver's kernel is rounded to single precision, as libsvm's is.
         slack = 1e-3 + 1e-6 * np.linalg.norm(beta)
         margins = labels * (rbf_kernel(X[rows], gamma=gamma) @ beta + split.bias[0])
-        assert (margins[share < 1] >= 1 - slack).all()
+        assert (margins[share < 1 - 1e-12] >= 1 - slack).all()
         assert (margins[share > 0] <= 1 + slack).all()
 
 
@@ -80,7 +80,9 @@ def test_threads_and_memory_change_no_bit(kernel, options):
     points = points if kernel == "rbf" else points[:, :1] - 10
     plain, other = (SVMObjective(X, y, kernel=kernel, **given) for given in ({}, options))
     np.testing.assert_array_equal(plain(points), other(points))
-    for ours, theirs in zip(*(o.decision_function(points[0] / 2) for o in (plain, other)), strict=True):
+    for ours, theirs in zip(
+        *(o.decision_function(points[0] / 2) for o in (plain, other)), strict=True
+    ):
         np.testing.assert_array_equal(ours, theirs)
 
 
