@@ -24,8 +24,8 @@ from svmtune.evaluation.folds import Fold, merge_repeats
 
 # Newton steps are for free sets up to this size; their cost grows with its cube.
 MAX_FACTOR = 2048
-# Decision values of all pairs for this many bytes' worth of rows are summed at one time, in cache.
-DECISION_BYTES = 2**19
+# Held-out rows are predicted up to this many at a time, with this much room for decision values.
+MAX_CHUNK, DECISION_BYTES = 512, 2**22
 # Sparse rows at least this full, with at most this many cells, are faster as dense ones.
 DENSE_SHARE, DENSE_CELLS = 0.15, 2**24
 
@@ -149,7 +149,7 @@ def _fill_sparse(geometry: Geometry, table: Any, places: np.ndarray) -> None:
 
 def work_bytes(largest_pair: int) -> int:
     block, factor = min(largest_pair, MAX_BLOCK), min(largest_pair, MAX_FACTOR)
-    return 4 * block**2 + 8 * factor_length(factor) + 8 * DECISION_BYTES
+    return 4 * block**2 + 8 * factor_length(factor) + 2 * DECISION_BYTES
 
 
 def make_work(layouts: list[Layout], stop: np.ndarray, coef0: float) -> Work:
@@ -160,7 +160,7 @@ def make_work(layouts: list[Layout], stop: np.ndarray, coef0: float) -> Work:
     columns = max(layout.training_columns for layout in layouts) + held_out
     pairs = max(math.comb(classes, 2), 1)
     block, factor = min(size, MAX_BLOCK), min(size, MAX_FACTOR)
-    chunk = min(held_out, padded(DECISION_BYTES // (8 * (pairs + 8 * VOTERS)) + 1))
+    chunk = min(held_out, MAX_CHUNK, padded(DECISION_BYTES // (8 * pairs) + 1))
     work = Work(
         stop=stop,
         clock=ctypes.cast(_thread_clock, ctypes.c_void_p).value,
