@@ -1,7 +1,7 @@
 """The kernels, their search spaces, and the `SVC` that a point stands for."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -42,7 +42,7 @@ class Kernel:
             raise ValueError(f"The degree must be from 1 to {LARGEST_DEGREE}, not {point[2]:g}.")
         return 2.0 ** point[0], 2.0 ** point[1], round(point[2])
 
-    def parameters(self, point: Sequence[float]) -> dict[str, Any]:
+    def parameters(self, point: Iterable[float]) -> dict[str, Any]:
         """The point as arguments of `SVC`."""
         values = self.setting([float(value) for value in point])
         return dict(zip(("C", "gamma", "degree")[: len(self.axes)], values, strict=False))
@@ -70,7 +70,7 @@ def find_kernel(name: str) -> Kernel:
     return KERNELS[name]
 
 
-def make_svc(kernel: str, point: Sequence[float], class_weight: Any = None) -> Any:
+def make_svc(kernel: str, point: Iterable[float], class_weight: Any = None) -> Any:
     """The unfitted `SVC` that the engine reproduces at this point."""
     from sklearn.svm import SVC
 

@@ -63,7 +63,7 @@ class SVMObjective:
         self._folds = folds = make_folds(
             self.splits, test, codes, self.classes, class_weight, sample_weight
         )
-        self._trained_classes = [np.count_nonzero(np.bincount(codes[fold.train])) for fold in folds]
+        self._trained_classes = [len(np.unique(codes[fold.train])) for fold in folds]
         classes = len(self.classes)
         if self.metric.uses_decisions and min(self._trained_classes) < classes:
             raise too_small_to_rank(self.metric)

@@ -96,7 +96,7 @@ class Layout:
             **dict.fromkeys(("bias", "violation", "has_bounded"), pairs),
             **dict.fromkeys(("archive_cost", "archive_reach", "archive_width"), padded(slots)),
         )
-        split.allocate(zeroed=False, archive=slots * self.size, archive_bounded=slots * pairs)
+        split.reserve(archive=slots * self.size, archive_bounded=slots * pairs)
         split.labels[:], split.class_sizes[:] = self.labels, self.sizes
         split.class_starts[1:] = np.cumsum(widths)
         split.weight[self._training_places()] = self._weights
@@ -107,7 +107,7 @@ class Layout:
 
     def make_geometry(self, table: Any, places: np.ndarray, kind: int, capacity: int) -> Geometry:
         columns, (count, features) = self.training_columns + self.held_out_columns, table.shape
-        if sparse.issparse(table) and DENSE_SHARE * count * features <= min(table.nnz, DENSE_CELLS):
+        if sparse.issparse(table) and count * features <= min(table.nnz / DENSE_SHARE, DENSE_CELLS):
             table = table.toarray()
         capacity = min(capacity, self.training_columns)
         geometry = Geometry(
@@ -121,7 +121,7 @@ class Layout:
         )
         panels = 0 if sparse.issparse(table) else columns * features
         geometry.allocate(norms=columns, slot_of=self.training_columns, panels=panels)
-        geometry.allocate(zeroed=False, cache=(GROUP + capacity) * self.stride(kind))
+        geometry.reserve(cache=(GROUP + capacity) * self.stride(kind))
         if sparse.issparse(table):
             _fill_sparse(geometry, table, places)
             return geometry
@@ -183,8 +183,7 @@ def make_work(layouts: list[Layout], stop: np.ndarray, coef0: float) -> Work:
     }
     named = {name: length for names, length in lengths.items() for name in names.split()}
     work.allocate(products=columns, is_close=pairs, **named)
-    work.allocate(
-        zeroed=False,
+    work.reserve(
         block=block**2,
         factor=factor_length(factor),
         voter_values=VOTERS * chunk,

@@ -59,6 +59,7 @@ class FastEngine:
         self._test_starts = np.cumsum([0] + [len(fold.test) for fold in folds]).tolist()
         self._pairs = math.comb(int(codes.max()) + 1, 2)
         self._values = sum(layout.size * layout.largest_pair for layout in layouts)
+        self._features = preprocessor.width(folds[0])
         self._largest_pair = max(layout.largest_pair for layout in layouts)
 
         slot_bytes = [4 * (layout.size + layout.pairs + 1) for layout in layouts]
@@ -92,10 +93,9 @@ class FastEngine:
 
     def _plan_memory(self, spare: int, jobs: int) -> None:
         """Keep whole caches for as many folds as fit. The others take turns in what is left."""
-        features = self._preprocessor.width(self._layouts[0].fold)
         stride = max(layout.stride(self._kind) for layout in self._layouts)
         rows = max(layout.training_columns for layout in self._layouts)
-        table_bytes, folds, visitors = 8 * features * stride, len(self._layouts), 2 * jobs - 1
+        table_bytes, folds, visitors = 8 * self._features * stride, len(self._layouts), 2 * jobs - 1
         whole = table_bytes + 4 * stride * (rows + GROUP)
         spare -= 3 * jobs * table_bytes  # copies made while a fold is being prepared
         self._residents = folds if spare >= folds * whole else max(spare // whole - visitors, 0)
@@ -120,11 +120,14 @@ class FastEngine:
         count, folds = len(settings), len(self._layouts)
         self._size_batch(count, test, decisions)
         self._points[:count] = settings
-        values = count * self._values
-        is_quick = values < (THREADED_VALUES if len(self._works) > 1 else QUICK_VALUES)
-        if is_quick and self._largest_pair <= QUICK_ROWS and len(self._geometries) == folds:
+        is_prepared = len(self._geometries) == folds
+        # A distance costs as much as a kernel value for every few features.
+        values = self._values * (count + (0 if is_prepared else self._features // 8))
+        limit = THREADED_VALUES if len(self._works) > 1 else QUICK_VALUES
+        is_quick = values < limit and self._largest_pair <= QUICK_ROWS
+        if is_quick and is_prepared:
             self._evaluate(self._works[0].address, self._batch.address, 0, folds, 0, count)
-        elif is_quick and self._largest_pair <= QUICK_ROWS:
+        elif is_quick:
             for fold in range(folds):
                 self._run_piece(0, fold, 0, count, True)
         elif not self._run_in_threads(count, deadline):

@@ -13,7 +13,9 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from svmtune.evaluation.engine.native import intrinsic
 
 WIDTH = 16
 Lanes: TypeAlias = Any

@@ -7,6 +7,7 @@ or count references to them. So Python fills a struct once, and compiled code ge
 import ctypes
 import hashlib
 import inspect
+import pickle
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeAlias
 
@@ -14,7 +15,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 Doubles: TypeAlias = Annotated[Any, np.float64]
 Floats: TypeAlias = Annotated[Any, np.float32]
@@ -23,13 +24,15 @@ Longs: TypeAlias = Annotated[Any, np.int64]
 
 CACHE_LINE = 64
 
+# Untyped, since callers of an intrinsic leave out its first argument.
+intrinsic: Any = numba.extending.intrinsic
+
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
 
 def _internal(function: Any, inline: bool) -> Any:
-    dispatcher = numba.njit(
-        forceinline=inline, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS
-    )(function)
+    options = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    dispatcher: Any = numba.njit(forceinline=inline, **options)(function)
     # Numba would compile a function, and all that it calls, again for each constant passed to it.
     typed_call = dispatcher.get_call_template
     dispatcher.get_call_template = lambda arguments, keywords: typed_call(
@@ -47,10 +50,10 @@ def inlined(function: Any) -> Any:
 
 
 def entry_point(function: Any, signature: Any) -> Any:
-    """Compile a function that Python calls, through Numba's disk cache where one can be written."""
+    """Compile a function that Python calls, through Numba's disk cache where that is usable."""
     try:
         return numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(function)
-    except (RuntimeError, OSError):
+    except (RuntimeError, OSError, EOFError, pickle.UnpicklingError):
         return numba.njit(signature, nogil=True, **_OPTIONS)(function)
 
 
@@ -96,11 +99,18 @@ class Struct:
     def __getattr__(self, name: str) -> Any:
         return self.arrays[name] if name in self.elements else getattr(self.memory, name)
 
-    def allocate(self, zeroed: bool = True, **sizes: int) -> None:
+    def allocate(self, **sizes: int) -> None:
+        self._carve(np.zeros, sizes)
+
+    def reserve(self, **sizes: int) -> None:
+        """As `allocate`, but not zeroed: what is never written takes no memory."""
+        self._carve(np.empty, sizes)
+
+    def _carve(self, new_block: Any, sizes: dict[str, int]) -> None:
         """Point array fields into one new block of memory, each on a cache line of its own."""
         lengths = [np.dtype(self.elements[name]).itemsize * size for name, size in sizes.items()]
         length = sum(lengths) + CACHE_LINE * (len(sizes) + 1)
-        block = (np.zeros if zeroed else np.empty)(length, np.uint8)
+        block = new_block(length, np.uint8)
         base = address = block.ctypes.data
         for name, length in zip(sizes, lengths, strict=True):
             address += -address % CACHE_LINE
@@ -128,7 +138,7 @@ def _view_as(title: str, fields: dict[str, Any]) -> Any:
             return numba.from_dtype(np.dtype(np.float64 if kind is float else np.int64))
         return types.CPointer(numba.from_dtype(np.dtype(kind.__metadata__[0])))
 
-    members = [
+    members: Any = [
         (name, {"type": numba_type(kind), "offset": 8 * place, "alignment": None})
         for place, (name, kind) in enumerate(fields.items())
     ]

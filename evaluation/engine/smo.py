@@ -47,7 +47,7 @@ def _move_and_pick_first(work: Work, step: float, row_i: Floats, row_j: Floats) 
         store(residuals, first, residual)
         best = maximum(from_bits(_tagged(to_bits(residual + load(can_rise, first)), places)), best)
         places += WIDTH
-    return np.float32(largest(best)).view(np.int32) & PLACE_BITS
+    return int(np.float32(largest(best)).view(np.int32)) & PLACE_BITS
 
 
 @inlined

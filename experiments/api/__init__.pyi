@@ -1,0 +1,12 @@
+from .evaluation.data import load_dataset as load_dataset
+from .experiments.reporting import report as report
+from .experiments.study import compare as compare
+from .experiments.study import load_study as load_study
+from .experiments.tuning import TunedSVC as TunedSVC
+from .experiments.tuning import load_model as load_model
+from .experiments.tuning import predict as predict
+from .experiments.tuning import tune as tune
+from .tuners import SearchOver as SearchOver
+from .tuners import Space as Space
+from .tuners import Tuner as Tuner
+from .tuners import check_tuner as check_tuner
