@@ -2,13 +2,17 @@
 
 import dis
 import hashlib
+import inspect
 import re
 import site
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import MISSING, fields, is_dataclass
 from functools import cache, cached_property, partial
+from importlib import import_module
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -16,10 +20,12 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from svmtune.tuners.source import definition_of
 from svmtune.tuners.tuner import Tuner, default_options, tuner_name, tuner_options
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _DEEPEST = 12
+_ATTRIBUTE_STEPS = ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
 
 
 def tuner_identity(tuner: object) -> str:
@@ -34,8 +40,8 @@ def tuner_fingerprint(tuner: object) -> str:
     """A hash of the user's code that the tuner reaches; empty if there is none.
 
     It covers the class, its bases, its options, and the functions and constants that they name.
-    Comments, layout, the file's path and other tuners in the same file do not count. It is taken
-    from the compiled code, since a notebook has no source, so it changes with Python's version.
+    Comments, layout, the file's path and other tuners in the same file do not count. Code with no
+    file, as in a notebook, counts in its compiled form, which changes with Python's version.
     """
     parts = _UserCode(tuner).parts
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16] if parts else ""
@@ -102,6 +108,10 @@ class _UserCode:
         self.modules: set[str] = set()
         self._seen: set[Any] = set()
         self._text(tuner)
+        if isinstance(tuner, Tuner):  # an option may have been set again after construction
+            for name, given in sorted(tuner_options(tuner).items()):
+                if (now := self._text(vars(tuner).get(name, given))) != self._text(given):
+                    self.parts.append(f"{name}={now}")
 
     def _text(self, value: Any) -> str:
         return _describe(value, self._follow)
@@ -133,15 +143,38 @@ class _UserCode:
         ):
             with suppress(ValueError):  # a variable that is not bound yet
                 used[name] = cell.cell_contents
-        attributes = sorted({name for step, name in steps if step in ("LOAD_ATTR", "LOAD_METHOD")})
+        attributes = sorted({name for step, name in steps if step in _ATTRIBUTE_STEPS})
         modules = [used[key] for key in sorted(used) if isinstance(used[key], ModuleType)]
+        modules += self._imported_inside(function, steps)
         reached = []
         for module in modules:  # grows, so that package.module.function is reached too
             if self._is_users(module.__name__):
-                found = [vars(module)[name] for name in attributes if name in vars(module)]
+                public = [name for name in sorted(vars(module)) if not name.startswith("__")]
+                wanted = public if "getattr" in named else attributes
+                found = [vars(module)[name] for name in wanted if name in vars(module)]
                 modules += [m for m in found if isinstance(m, ModuleType) and m not in modules]
                 reached += found
-        return [steps, function.__defaults__, function.__kwdefaults__, _by_name(used), reached]
+        body = definition_of(function.__code__) or steps
+        return [body, function.__defaults__, function.__kwdefaults__, _by_name(used), reached]
+
+    def _imported_inside(
+        self, function: FunctionType, steps: list[tuple[str, Any]]
+    ) -> list[ModuleType]:
+        """The user's modules that the function imports as it runs. Libraries stay unloaded."""
+        modules = []
+        steps = [step for step in steps if step[0] != "EXTENDED_ARG"]
+        for (_, level), (_, members), (step, name) in zip(
+            steps, steps[1:], steps[2:], strict=False
+        ):
+            if step != "IMPORT_NAME":
+                continue
+            with suppress(Exception):  # the run that meets a broken import reports it
+                name = resolve_name("." * level + name, function.__globals__.get("__package__"))
+                package = name.partition(".")[0]
+                if self._is_users(package):
+                    __import__(name, fromlist=members or ())
+                    modules += [import_module(package), import_module(name)]
+        return modules
 
 
 def _members(kind: type) -> list[tuple[str, Any]]:
@@ -149,9 +182,22 @@ def _members(kind: type) -> list[tuple[str, Any]]:
     return [
         (name, value)
         for name, value in _by_name(vars(kind))
-        if name != "_abc_impl"
-        and (not name.startswith("__") or name in ("__init__", "__post_init__", "__call__"))
+        if name != "_abc_impl" and (not name.startswith("__") or _is_written(value))
+    ] + [
+        (field.name, default)
+        for field in (fields(kind) if is_dataclass(kind) else ())
+        for default in (field.default, field.default_factory)
+        if not isinstance(default, type(MISSING))
     ]
+
+
+def _is_written(method: Any) -> bool:
+    function = inspect.unwrap(method) if callable(method) else None
+    return isinstance(function, FunctionType) and not (
+        function.__module__ == "dataclasses"
+        or function.__code__.co_qualname.startswith("__create_fn__")
+        or function.__name__ == "__annotate__"
+    )
 
 
 def _by_name(values: Mapping[str, Any]) -> list[tuple[str, Any]]:
@@ -170,6 +216,10 @@ def _is_installed(module: str) -> bool:
     if module.partition(".")[0] in sys.builtin_module_names:
         return True
     file = getattr(sys.modules.get(module), "__file__", None)
+    if module not in sys.modules and module.isidentifier() and (spec := find_spec(module)):
+        file = spec.origin or next(iter(spec.submodule_search_locations or ()), None)
+        if file == "frozen":
+            return True
     if module == "__main__" or file is None:
         return False
     return any(Path(file).resolve().is_relative_to(folder) for folder in _library_folders())
