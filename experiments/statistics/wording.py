@@ -170,6 +170,26 @@ def _against_baseline(analysis: "Analysis") -> list[str]:
             "So few data sets could hardly show a difference, however large, so this is no "
             "evidence that the methods are alike."
         )
+    undecided = list(table.index[table["verdict"] == "undecided"])
+    return [*sentences, *_near_misses(analysis, undecided)]
+
+
+def _near_misses(analysis: "Analysis", undecided: list[str]) -> list[str]:
+    """Where a table further down shows a difference that the verdict does not, say why."""
+    table, nemenyi, baseline = analysis.wilcoxon, analysis.nemenyi, analysis.baseline
+    assert table is not None
+    sentences = []
+    if close := [name for name in undecided if table.at[name, "p"] < ALPHA]:
+        sentences.append(
+            f"Tested alone, {listing(close, last='or')} would differ from {baseline}, but not "
+            f"after the correction for {table['p'].count()} comparisons. More data sets could "
+            "settle that."
+        )
+    if nemenyi and (apart := [name for name in undecided if nemenyi.significant[name][baseline]]):
+        sentences.append(
+            f"Nemenyi's test, which depends on the other methods' ranks too, does separate "
+            f"{listing(apart)} from {baseline}; the verdict follows Wilcoxon's."
+        )
     return sentences
 
 

@@ -132,7 +132,9 @@ def _bayes_factor(analysis: Analysis) -> list[Block]:
     text = (
         "Barber's Bayes factor weighs one shared error rate against two separate ones, from the "
         f"counts of correct and wrong test predictions. {analysis.baseline} against itself gives "
-        f"{marks['ceiling']:.2f}, the ceiling that test sets of this size allow."
+        f"{marks['ceiling']:.2f}, the ceiling that test sets of this size allow. It judges one "
+        "test set at a time, so it can favour a shared rate where a small gain, repeated over many "
+        "data sets, is significant."
     )
     if "threshold" in marks:
         text += (

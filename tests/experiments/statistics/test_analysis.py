@@ -261,3 +261,18 @@ def test_rounding_removes_noise_at_every_scale():
 def test_bad_options(options, message):
     with pytest.raises(ValueError, match=message):
         analyse(runs_of(a=[0.1], b=[0.2]), **options)
+
+
+def test_an_undecided_verdict_explains_the_tests_that_point_the_other_way():
+    base = levels(7)
+    gains = {
+        name: base + 0.01 * step + noise(7, step) for step, name in enumerate("abcde", start=1)
+    }
+    analysis = analyse(runs_of(default=base, **gains))
+    assert set(analysis.wilcoxon["verdict"]) == {"undecided"}  # 5 × 2 / 2⁷ is above 0.05
+    assert "Tested alone, a, b, c, d or e would differ from default" in analysis.conclusion
+    assert "does separate c, d and e from default" in analysis.conclusion
+
+    alike = analyse(runs_of(default=base, a=base + noise(7, 1), b=base + noise(7, 2)))
+    assert "Tested alone" not in alike.conclusion
+    assert "does separate" not in alike.conclusion
