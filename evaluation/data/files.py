@@ -9,9 +9,9 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import Any
 
-from svmtune.evaluation.data.limits import LIMITS, check_limit
+from svmtune.evaluation.data.limits import check_limit, check_unpacking
 from svmtune.evaluation.data.wording import names_of, quoted
 
 COMPRESSION_ENDINGS = (".gz", ".bz2", ".xz", ".zip")
@@ -22,7 +22,7 @@ FORMAT_ENDINGS = (
 
 _STREAMS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_READ_UNCHECKED = 200_000_000
+_CHUNK = 16_000_000
 
 
 def is_documentation(name: str) -> bool:
@@ -39,31 +39,37 @@ def read_bytes(path: Path) -> bytes:
     check_limit("bytes unpacked", path.stat().st_size, "The file")
     content = path.read_bytes()
     try:
-        if content.startswith(b"PK\x03\x04"):
-            return _from_archive(content)
         for signature, open_stream in _STREAMS.items():
             if content.startswith(signature):
-                with open_stream(io.BytesIO(content)) as stream:
-                    return _read_within_limit(stream)
+                content = _from_stream(content, open_stream)
+                break
+        if content.startswith(b"PK\x03\x04"):
+            return _from_archive(content)
     except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as why:
         raise ValueError(f"The file cannot be unpacked ({why}). Copy or save it again.") from why
     return content
 
 
-def _read_within_limit(stream: IO[bytes]) -> bytes:
-    content = stream.read(min(_READ_UNCHECKED, LIMITS["bytes unpacked"]))
-    # Seeking measures the rest without holding it in memory.
-    size = stream.seek(LIMITS["bytes unpacked"] + 1)
-    check_limit("bytes unpacked", size, "The file")
-    if size == len(content):
-        return content
-    stream.seek(0)
-    return stream.read()
+def _from_stream(content: bytes, open_stream: Any) -> bytes:
+    packed = io.BytesIO(content)
+    with open_stream(packed) as stream:
+        unpacked = stream.read(_CHUNK)
+        size = len(unpacked)
+        # The rest is measured before it is held, so a bomb costs one chunk of memory.
+        while more := len(stream.read(_CHUNK)):
+            size += more
+            check_unpacking(size, packed.tell(), len(content))
+        check_limit("bytes unpacked", size, "The file")
+        if size == len(unpacked):
+            return unpacked
+        stream.seek(0)
+        return stream.read(size)
 
 
 def _from_archive(content: bytes) -> bytes:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        check_limit("bytes unpacked", sum(f.file_size for f in archive.infolist()), "The file")
+        size = sum(member.file_size for member in archive.infolist())
+        check_unpacking(size, len(content), len(content))
         names = archive.namelist()
         if "[Content_Types].xml" in names or "mimetype" in names:
             return content
@@ -75,7 +81,8 @@ def _from_archive(content: bytes) -> bytes:
                 f"The archive holds {len(tables)} files ({names_of(tables)}). "
                 "Unpack it, and name a file or the folder."
             )
-        return archive.read(tables[0])
+        with archive.open(tables[0]) as member:
+            return member.read(size + 1)  # unbounded, it would unpack past the declared size
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import lzma
+import tracemalloc
 import unicodedata
 import zipfile
 
@@ -115,7 +116,7 @@ PACKERS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zip":
 def test_compressed_files(ending, frame, write, check_read, monkeypatch):
     packed = PACKERS[ending](as_csv(frame).encode())
     path = write(packed, f"my.set.CSV.{ending}")
-    monkeypatch.setattr("svmtune.evaluation.data.files._READ_UNCHECKED", 100)
+    monkeypatch.setattr("svmtune.evaluation.data.files._CHUNK", 100)
     check_read(load_dataset(path), frame)
     assert load_dataset(path).name == "my.set"
     with pytest.raises(ValueError, match="cannot be unpacked"):
@@ -123,6 +124,31 @@ def test_compressed_files(ending, frame, write, check_read, monkeypatch):
     monkeypatch.setitem(LIMITS, "bytes unpacked", len(packed) + 1)
     with pytest.raises(ValueError, match="bytes unpacked"):
         load_dataset(path)
+
+
+@pytest.mark.parametrize("ending", ["gz", "bz2", "xz"])
+@pytest.mark.parametrize("megabytes", [500, 5000])
+def test_a_bomb_is_refused_early_and_in_little_memory(ending, megabytes, write):
+    # Its end is damaged, so unpacking all of it would give another error.
+    bomb = (PACKERS[ending](b"0" * 5_000_000) * (megabytes // 5))[:-10]
+    path = write(bomb, f"bomb.csv.{ending}")
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match="more than the limit"):
+            load_dataset(path)
+        assert tracemalloc.get_traced_memory()[1] < 100_000_000
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_zip_bomb_is_refused_by_its_declared_size(write, monkeypatch):
+    monkeypatch.setattr("svmtune.evaluation.data.limits._HARMLESS_BYTES", 1000)
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("data.csv", b"0" * 1_000_000)
+    for content in (buffer.getvalue(), gzip.compress(buffer.getvalue())):
+        with pytest.raises(ValueError, match="times its packed size"):
+            load_dataset(write(content, "bomb.zip"))
 
 
 @pytest.mark.parametrize("unit", ["rows", "columns", "cells", "levels", "classes"])
