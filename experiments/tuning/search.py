@@ -16,6 +16,7 @@ from svmtune.evaluation import SVMObjective, compile_engine, make_preprocessor, 
 from svmtune.evaluation.kernels import LARGEST_EXPONENT
 from svmtune.evaluation.resampling import derive_seed
 from svmtune.experiments.spaces import SpaceLike, make_space, parse_memory, plain_name, read_ranges
+from svmtune.experiments.tuning.interruptible import interruptibly
 from svmtune.experiments.tuning.margins import fit_slope
 from svmtune.tuners import SearchResult, Space, make_tuner, run_search, tuner_identity
 from svmtune.tuners.algorithms.grid import Grid
@@ -147,7 +148,7 @@ def refit(recipe: Recipe, data: Rows, point: np.ndarray) -> Pipeline:
     pipeline = Pipeline(
         [("preprocess", make_preprocessor(data.X, recipe.preprocess)), ("svc", svc)]
     )
-    svc.fit(pipeline[0].fit_transform(data.X, data.y), data.y, data.sample_weight)
+    interruptibly(svc.fit, pipeline[0].fit_transform(data.X, data.y), data.y, data.sample_weight)
     return pipeline
 
 
