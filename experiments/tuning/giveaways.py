@@ -72,6 +72,8 @@ def _accuracy_alone(column: pd.Series, truth: np.ndarray, splits: list[Split]) -
         np.add.at(counts, (codes[train], truth[train]), 1)
         seen = counts.sum(axis=1) > 0
         guesses = np.where(seen, counts.argmax(axis=1), counts.sum(axis=0).argmax())
+        # A new level is still a filled cell, and being filled in may be what tells.
+        guesses[:-1][~seen[:-1]] = counts[:-1].sum(axis=0).argmax()
         known = np.flatnonzero(seen[:-1])
         if is_number and len(known):
             numbers = values.to_numpy()
