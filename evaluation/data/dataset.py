@@ -19,15 +19,17 @@ class Dataset:
 
     name: str
     X: pd.DataFrame | sparse.csr_matrix  # columns of floats or of text, NaN where missing
-    y: np.ndarray  # the user's labels: whole numbers, or text
+    y: np.ndarray  # the user's labels: whole numbers, text or booleans
     target: str
     groups: np.ndarray | None = None
     group_column: str | None = None
     replicates: str | None = None  # the id shared by replicates, whether or not it is the groups
     ids: pd.DataFrame = field(default_factory=pd.DataFrame)
     left_out: dict[str, str] = field(default_factory=dict)  # column -> what it is
-    missing_left_out: int = 0  # missing cells in the columns that the reader chose to leave out
+    features_left_out: int = 0  # the columns that the reader itself chose to leave out ...
+    missing_left_out: int = 0  # ... and their missing cells
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # guesses that, if wrong, make every result meaningless
     layout: dict[str, Any] = field(default_factory=dict)  # for read_new_rows; fit for JSON
 
     def __repr__(self) -> str:
@@ -89,7 +91,7 @@ class Dataset:
             self,
             y=np.array([label in positive for label in self.y.tolist()], dtype=np.int64),
             notes=(*self.notes, note),
-            layout={**self.layout, "classes": [0, 1]},
+            layout={**self.layout, "classes": [0, 1], "spellings": {}},
         )
 
     def fingerprint(self) -> str:
@@ -106,7 +108,8 @@ class Dataset:
         return {
             "name": self.name,
             "rows": self.rows,
-            "features": self.features,
+            "features": self.features + self.features_left_out,
+            "features_used": self.features,
             "classes": self.classes,
             "missing": self.missing + self.missing_left_out,
             "missing_in_features": self.missing,
@@ -118,18 +121,23 @@ class Dataset:
             "groups": self.group_column,
             "left_out": dict(self.left_out),
             "notes": list(self.notes),
+            "warnings": list(self.warnings),
         }
 
-    def describe(self) -> str:
+    def describe(self, *, with_warnings: bool = True) -> str:
         """What was read, for the terminal."""
         classes = (f"{quoted(label)} {rows:,}" for label, rows in self.class_counts.items())
         target = f"Target: {quoted(self.target)} ({listing(classes, 10)})"
-        return "\n".join([self._headline(), target, *self.notes])
+        warnings = [f"Warning: {warning}" for warning in self.warnings if with_warnings]
+        return "\n".join([self._headline(), target, *warnings, *self.notes])
 
     def _headline(self) -> str:
-        sizes = {"row": self.rows, "feature": self.features, "class": self.classes}
-        sizes["missing cell"] = self.missing
-        return f"{self.name}: " + ", ".join(counted(size, noun) for noun, size in sizes.items())
+        features = counted(self.features + self.features_left_out, "feature")
+        if self.features_left_out:
+            features += f" ({self.features:,} used)"
+        missing = counted(self.missing + self.missing_left_out, "missing cell")
+        sizes = [counted(self.rows, "row"), features, counted(self.classes, "class"), missing]
+        return f"{self.name}: {', '.join(sizes)}"
 
     def _text_columns(self) -> list[str]:
         if sparse.issparse(self.X):

@@ -15,18 +15,24 @@ LAYOUT_VERSION = 1
 
 
 def join_features(
-    columns: dict[str, np.ndarray], block: SparseBlock | None, rows: np.ndarray
+    columns: dict[str, np.ndarray],
+    block: SparseBlock | None,
+    rows: np.ndarray,
+    *,
+    stay_sparse: bool = False,
 ) -> pd.DataFrame | sparse.csr_matrix:
-    """The sparse columns, then the others. Text or a missing value makes the whole dense."""
+    """The sparse columns, then the others.
+
+    Text or a missing value makes the whole dense, unless it must `stay_sparse`.
+    """
     if block is None:
         return build_frame(columns, len(rows))
     matrix = block.matrix[rows]
     if np.isinf(matrix.data).any():
         name = block.names[matrix.indices[np.isinf(matrix.data).argmax()]]
         raise ValueError(f"Column {quoted(name)} holds an infinite value. Correct it.")
-    if np.isnan(matrix.data).any() or any(
-        values.dtype == object or np.isnan(values).any() for values in columns.values()
-    ):
+    parts = (matrix.data, *columns.values())
+    if not stay_sparse and any(part.dtype == object or np.isnan(part).any() for part in parts):
         check_shape(*matrix.shape)
         return build_frame(
             dict(zip(block.names, matrix.toarray().T, strict=True)) | columns, len(rows)
@@ -53,6 +59,7 @@ def describe_layout(
     y: np.ndarray,
     target: str,
     ids: list[str],
+    spellings: dict[str, str],
 ) -> dict[str, Any]:
     table = reader.table
     sparse_names = table.block.names if table.block else []
@@ -73,4 +80,5 @@ def describe_layout(
         "ids": ids,
         "target": target,
         "classes": np.unique(y).tolist(),
+        "spellings": spellings,
     }

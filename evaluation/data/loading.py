@@ -11,14 +11,20 @@ from scipy.sparse import issparse
 from svmtune.evaluation.data import roles
 from svmtune.evaluation.data.columns import ColumnReader, build_frame
 from svmtune.evaluation.data.dataset import Dataset
-from svmtune.evaluation.data.formats.grid import Purpose
+from svmtune.evaluation.data.formats.grid import ROW_NAMES, Purpose
 from svmtune.evaluation.data.layout import describe_layout, join_features
 from svmtune.evaluation.data.limits import check_limit
 from svmtune.evaluation.data.names import find_column, match_names, named_by_position, named_like_id
 from svmtune.evaluation.data.sources import naming, open_table, source_name
 from svmtune.evaluation.data.spellings import LETTER_CASES, unify_spellings
 from svmtune.evaluation.data.table import FileOptions, SparseBlock, Table, as_list, pack
-from svmtune.evaluation.data.target import check_classes, choose_target, label_cells, read_classes
+from svmtune.evaluation.data.target import (
+    check_classes,
+    choose_target,
+    label_cells,
+    own_spellings,
+    read_classes,
+)
 from svmtune.evaluation.data.wording import counted, listing, quoted
 
 Columns = str | int | Sequence[str | int]
@@ -92,6 +98,7 @@ class _Assembly:
         self.options = options
         self.letter_case = letter_case
         self.notes = list(table.notes)
+        self.warnings: list[str] = []
         self.positions = {name: position for position, name in enumerate(table.names)}
         self.left_out: dict[str, str] = {}
         self.group_column: str | None = None
@@ -118,7 +125,7 @@ class _Assembly:
     def read_target(self, wanted: str | int | None, text: Iterable[str | int]) -> None:
         table = self.table
         if wanted is None:
-            position = choose_target(table, self._set_aside_positions(), self.notes)
+            position = choose_target(table, self._set_aside_positions(), self.warnings)
         else:
             position = find_column(wanted, table.names, "--target")
         self.target = table.names[position]
@@ -132,6 +139,7 @@ class _Assembly:
         if self.target not in self._find(text, "--text") or not len(self.rows):
             check_classes(table, position, labels[self.rows])
         self.y = read_classes(table, position, labels[self.rows], self.letter_case, self.notes)
+        self.spellings = own_spellings(labels[self.rows], self.y)
         if len(unlabelled := table.places[labels == ""]):
             self.notes.append(
                 f"Dropped {counted(len(unlabelled), 'row')} without a label "
@@ -153,6 +161,7 @@ class _Assembly:
         found = roles.find_non_features(table, doubtful, self.y)
         found = {name: role for name, role in found.items() if not self._is_declared(name, role)}
         self.left_out.update(found)
+        self.features_left_out = len(found.keys() - {ROW_NAMES})  # R gives those no column
         self.missing_left_out = sum(int(pd.isna(self.columns.pop(name)).sum()) for name in found)
         for name, values in self.columns.items():
             if values.dtype == object:
@@ -188,10 +197,12 @@ class _Assembly:
             replicates=replicates,
             ids=build_frame({column: self._cells(column) for column in ids}, len(self.rows)),
             left_out=self.left_out,
+            features_left_out=self.features_left_out,
             missing_left_out=self.missing_left_out,
+            warnings=tuple(self.warnings),
             notes=tuple(self.notes),
             layout=describe_layout(
-                self.reader, self.columns, issparse(X), self.y, self.target, ids
+                self.reader, self.columns, issparse(X), self.y, self.target, ids, self.spellings
             ),
         )
 

@@ -104,16 +104,12 @@ def _read_features(
         for name in features
         if name in found
     }
-    X = join_features(columns, block, reader.rows)
+    X = join_features(columns, block, reader.rows, stay_sparse=layout["sparse"])
     if block is not None:
         order = {name: position for position, name in enumerate([*block.names, *columns])}
         X = X[:, [order[name] for name in features]] if sparse.issparse(X) else X[features]
     if not layout["sparse"]:
         return pd.DataFrame(X.toarray(), columns=features) if sparse.issparse(X) else X
-    if not sparse.issparse(X) and (gaps := X.columns[X.isna().any()].tolist()):
-        raise ValueError(
-            f"A model trained on sparse data takes no missing values. Fill in {names_of(gaps)}."
-        )
     return canonical(X if sparse.issparse(X) else X.to_numpy())
 
 

@@ -55,6 +55,7 @@ class Table:
     has_header: bool = True
     unnamed: set[str] = field(default_factory=set)  # named by their position
     declared_text: set[str] = field(default_factory=set)  # text, whatever the cells look like
+    booleans: set[str] = field(default_factory=set)  # typed as such by the source
     target: str | None = None  # where the format itself names one
     block: SparseBlock | None = None
     separator: str | None = None
@@ -117,6 +118,8 @@ def table_from_frame(frame: pd.DataFrame) -> Table:
         table.columns[position] = pack(series.astype(object))
         if isinstance(series.dtype, pd.CategoricalDtype):
             table.declared_text.add(names[position])
+        elif series.dtype.kind == "b":
+            table.booleans.add(names[position])
     return table
 
 
@@ -139,4 +142,6 @@ def table_from_arrays(X: Any, y: Any = None) -> Table:
         table.target = complete_names([*table.names, str(getattr(y, "name", "") or "class")])[-1]
         table.names.append(table.target)
         table.columns.append(pack(np.asarray(y, dtype=object).ravel()))
+        if np.asarray(y).dtype.kind == "b":
+            table.booleans.add(table.target)
     return table

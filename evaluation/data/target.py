@@ -25,7 +25,7 @@ _WHOLE_NUMBER = re.compile(r"([-+]?(?:0|[1-9]\d{0,17}))(?:[.,]0*)?", re.A)
 _SCIENTIFIC = re.compile(r"[-+]?\d\.\d+[eE][-+]\d\d", re.A)
 
 
-def choose_target(table: Table, taken: Collection[int], notes: list[str]) -> int:
+def choose_target(table: Table, taken: Collection[int], warnings: list[str]) -> int:
     """The column that the format names, else one named like a target, else the last."""
     if table.target is not None:
         return table.names.index(table.target)
@@ -38,14 +38,17 @@ def choose_target(table: Table, taken: Collection[int], notes: list[str]) -> int
     named = [keys[key] for key in TARGET_NAMES if key in keys]
     named += [keys[key] for key in WEAK_TARGET_NAMES if key in keys and _fits(table, keys[key])]
     if len(named) > 1:
-        notes.append(
+        warnings.append(
+            f"The target is {quoted(table.names[named[0]])}. "
             f"Also named like a target: {names_of(table.names[j] for j in named[1:])}. "
             "Use --target to take one, or --drop if it gives the answer away."
         )
     if not named and not table.has_header and len(free) > 1 and _fits(table, free[0]):
-        notes.append(
-            "There is no header, so the last column is the target. "
-            "If the classes are in the first, use --target first."
+        first = sorted(set(label_cells(table, free[0], ())) - {""})
+        warnings.append(
+            "There is no header, so the last column was taken as the target. But the first looks "
+            f"like classes too ({names_of(first)}): if they are the ones to predict, use --target "
+            f"{free[0] + 1 if free[0] else 'first'}. --target {free[-1] + 1} confirms the last."
         )
     if not named and 0.5 < np.mean(label_cells(table, free[-1], ()) == "") < 1:
         raise ValueError(
@@ -96,7 +99,9 @@ def read_classes(
     """Whole numbers where every label is one, else text."""
     name = table.names[position]
     numbers = {label: whole_number(label) for label in set(labels)}
-    if None not in numbers.values():
+    if name in table.booleans:
+        y = np.asarray(labels == "True")
+    elif None not in numbers.values():
         y = np.array([numbers[label] for label in labels], dtype=np.int64)
     else:
         y = unify_spellings(_one_spelling(labels, numbers), name, letter_case, notes)
@@ -110,6 +115,13 @@ def read_classes(
     for label in sorted(classes & {"NA", "null", "None"}):
         notes.append(f"{quoted(label)} is a class. If it means no label, use --missing {label}.")
     return y
+
+
+def own_spellings(labels: np.ndarray, y: np.ndarray) -> dict[str, str]:
+    """How the source mostly writes each class, where that is not how Python does: +1, or 2.0."""
+    pairs = Counter(zip(map(str, y.tolist()), labels, strict=True)).most_common()
+    usual = dict(pair for pair, _ in reversed(pairs))
+    return {name: cell for name, cell in usual.items() if cell != name and is_number(name)}
 
 
 def _one_spelling(labels: np.ndarray, numbers: dict[str, int | None]) -> np.ndarray:

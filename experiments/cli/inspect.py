@@ -97,7 +97,10 @@ def command(data: str, as_json: bool, reading: dict[str, Any]) -> None:
             continue
         summaries.append(dataset.summary())
         if not as_json:
-            click.echo(_account(dataset.describe(), summaries[-1]) + "\n" * is_folder)
+            description = dataset.describe(with_warnings=False)
+            click.echo(_account(description, summaries[-1]) + "\n" * is_folder)
+        for warning in dataset.warnings:
+            click.echo(f"Warning: {dataset.name}: {warning}", err=True)
     if as_json and summaries:
         click.echo(json.dumps(summaries if is_folder else summaries[0], indent=2))
     if faults:

@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 from svmtune.evaluation import make_preprocessor
 from svmtune.evaluation.data import Dataset
+from svmtune.evaluation.data.target import whole_number
 from svmtune.evaluation.data.wording import names_of, quoted
 
 
@@ -65,7 +66,7 @@ def quiet_selection() -> Iterator[None]:
 def _find_class(dataset: Dataset, name: Any, flag: str) -> Any:
     text = str(name).strip()
     for label in dataset.class_counts:
-        if label == name or text == str(label) or (isinstance(label, int) and text == f"+{label}"):
+        if label == name or text == str(label) or label == whole_number(text):
             return label
     raise ValueError(
         f"{flag} names {quoted(name)}, but the classes are {names_of(dataset.class_counts, 10)}."

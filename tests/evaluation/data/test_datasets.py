@@ -91,7 +91,7 @@ def test_inspect(frame, write):
     flags = ["--json", "--target", "site", "--drop", "count", "--header"]
     summary = json.loads(CliRunner().invoke(command, [path, *flags]).stdout)
     facts = [summary[key] for key in ("rows", "features", "classes", "missing", "target")]
-    assert facts == [40, 3, 3, 1, "site"]
+    assert facts == [40, 4, 3, 1, "site"]
     shown = CliRunner().invoke(command, [path]).stdout
     assert "Target: 'result'" in shown
     assert "'column 1' (a row number)" in shown

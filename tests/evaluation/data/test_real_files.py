@@ -6,31 +6,31 @@ from scipy import sparse
 
 from svmtune.evaluation.data import find_sources, load_dataset, read_new_rows
 
-# rows, features, columns left out, classes, missing cells, target
+# rows, features with the ids, columns left out, classes, missing cells, target
 FORMATS = {
     "labor.arff": (57, 16, 0, 2, 326, "class"),
     "vote.arff": (435, 16, 0, 2, 392, "Class"),
     "credit-g.arff": (1000, 20, 0, 2, 0, "class"),
     "breast.cancer.arff": (286, 9, 0, 2, 9, "Class"),
-    "titanic.arff": (1309, 9, 4, 2, 3855, "survived"),
+    "titanic.arff": (1309, 13, 4, 2, 3855, "survived"),
     "oh5.wc.arff": (918, 3012, 0, 10, 0, "class"),
     "heart_scale": (270, 13, 0, 2, 0, "label"),
     "sample_multiclass_classification_data.txt": (150, 4, 0, 3, 0, "label"),
     "agaricus.txt.test": (1611, 126, 0, 2, 0, "label"),
     "hepatitis.data": (155, 19, 0, 2, 167, "column 1"),
     "house-votes-84.data": (435, 16, 0, 2, 392, "column 1"),
-    "breast-cancer-wisconsin.data": (699, 9, 1, 2, 16, "column 11"),
-    "glass.data": (214, 9, 1, 6, 0, "column 11"),
+    "breast-cancer-wisconsin.data": (699, 10, 1, 2, 16, "column 11"),
+    "glass.data": (214, 10, 1, 6, 0, "column 11"),
     "transfusion.data": (748, 4, 0, 2, 0, "whether he/she donated blood in March 2007"),
-    "datatest.txt": (2665, 5, 2, 2, 0, "Occupancy"),
+    "datatest.txt": (2665, 6, 2, 2, 0, "Occupancy"),
     "winequality-red.csv": (1599, 11, 0, 6, 0, "quality"),
     "bank.csv": (4521, 16, 0, 2, 0, "y"),
-    "ecoli.data": (336, 7, 1, 8, 0, "column 9"),
+    "ecoli.data": (336, 8, 1, 8, 0, "column 9"),
     "seeds_dataset.txt": (210, 7, 0, 3, 0, "column 8"),
     "saheart.dat": (462, 9, 0, 2, 0, "Chd"),
     "crx.dat": (653, 15, 0, 2, 0, "Class"),
     "Raisin_Dataset.xlsx": (900, 7, 0, 2, 0, "Class"),
-    "BreastTissue.xls": (106, 9, 1, 6, 0, "Class"),
+    "BreastTissue.xls": (106, 10, 1, 6, 0, "Class"),
 }
 
 
@@ -43,6 +43,7 @@ def test_formats(name, data_folder):
     summary = dataset.summary() | {"left_out": len(dataset.left_out)}
     keys = ("rows", "features", "left_out", "classes", "missing", "target")
     assert tuple(summary[key] for key in keys) == FORMATS[name]
+    assert summary["features_used"] == dataset.X.shape[1]
 
     again = read_new_rows(path, dataset.layout)
     assert again.y.tolist() == dataset.y.tolist()
