@@ -20,14 +20,14 @@ def command(model: str, data: str, out: str | None, reading: dict[str, Any]) -> 
     """
     from svmtune.evaluation.data.wording import counted
     from svmtune.experiments.reporting.spreadsheet import csv_text
-    from svmtune.experiments.tuning.prediction import predict
+    from svmtune.experiments.tuning.prediction import as_spelt, predict
 
     piped = out in (None, "-")
     table = predict(model, data, None if piped else out, **reading)
     for note in table.attrs["notes"]:
         click.echo(note, err=True)
     if piped:
-        click.echo(csv_text(table).encode(), nl=False)
+        click.echo(csv_text(as_spelt(table)).encode(), nl=False)
     else:
         click.echo(f"Wrote {counted(len(table), 'prediction')} to {out}.")
     if scores := dict(table.attrs["scores"]):

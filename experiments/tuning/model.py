@@ -3,15 +3,19 @@
 import copy
 import json
 import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.pipeline import Pipeline
 
 from svmtune.evaluation.data import read_new_rows
 from svmtune.evaluation.data.wording import listing
+from svmtune.experiments.tuning.margins import class_margins
+from svmtune.experiments.tuning.replay import replay_decisions
 
 MODEL_NAME = "model.skops"
 FORMAT_VERSION = 1
@@ -36,11 +40,12 @@ class Model:
 
     @property
     def classes(self) -> np.ndarray:
-        return self.pipeline[-1].classes_
+        return self.pipeline.steps[-1][1].classes_
 
     def predict(self, source: Any, **file_options: Any) -> np.ndarray:
         """One label for each row of a file or a DataFrame, whose columns are matched by name."""
-        return self.pipeline.predict(read_new_rows(source, self.layout, **file_options).X)
+        X = read_new_rows(source, self.layout, **file_options).X
+        return self.classes[class_margins(replay_decisions(self.pipeline, X))[1]]
 
     def to_bytes(self) -> bytes:
         import skops.io
@@ -68,7 +73,10 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         raise FileNotFoundError(f"There is no {file}. Give the --out folder of `svmtune tune`.")
     content = file.read_bytes()
     try:
-        pipeline = skops.io.loads(content, trusted=list(TRUSTED_TYPES))
+        with warnings.catch_warnings():
+            # Predictions are replayed from arrays, whichever scikit-learn fitted them.
+            warnings.simplefilter("ignore", InconsistentVersionWarning)
+            pipeline = skops.io.loads(content, trusted=list(TRUSTED_TYPES))
         record = json.loads(vars(pipeline).pop(_RECORD))
         version = record.pop("format_version")
         if version == FORMAT_VERSION and type(pipeline) is Pipeline:

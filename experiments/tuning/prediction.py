@@ -9,14 +9,17 @@ import numpy as np
 import pandas as pd
 
 from svmtune.evaluation.data import NewRows, read_new_rows
+from svmtune.evaluation.data.wording import names_of
 from svmtune.evaluation.folds import Predictions
 from svmtune.evaluation.metrics import resolve_metric
-from svmtune.experiments.reporting.spreadsheet import write_csv
+from svmtune.experiments.reporting.spreadsheet import as_text, write_csv
 from svmtune.experiments.tuning.ids import beside_ids
-from svmtune.experiments.tuning.margins import class_margins, pair_decisions, probabilities
+from svmtune.experiments.tuning.margins import class_margins, probabilities
 from svmtune.experiments.tuning.model import Model, load_model
+from svmtune.experiments.tuning.replay import replay_decisions
 
 PathLike = str | os.PathLike[str]
+_SHARE = "probability_"
 
 
 def predict(
@@ -33,7 +36,7 @@ def predict(
     if not isinstance(model, Model):
         model = load_model(model)
     rows = read_new_rows(data, model.layout, **file_options)
-    decisions = pair_decisions(model.pipeline, rows.X)
+    decisions = replay_decisions(model.pipeline, rows.X)
     margins, elected = class_margins(decisions)
     classes = model.classes.tolist()
     shown = elected if model.positive is None else classes.index(model.positive)
@@ -43,16 +46,32 @@ def predict(
     }
     if model.slope is not None:
         shares = probabilities(decisions, model.slope).T
-        columns |= {f"probability_{name}": p for name, p in zip(classes, shares, strict=True)}
+        columns |= {f"{_SHARE}{name}": p for name, p in zip(classes, shares, strict=True)}
     if rows.y is not None:
         columns["actual"] = rows.y
     table = beside_ids(rows.ids, columns)
     if isinstance(data, pd.DataFrame) and len(data) == len(table):
         table.index = data.index
-    table.attrs = {"notes": list(rows.notes), "scores": _scores(model, rows, elected, decisions)}
+    table.attrs = {
+        "notes": list(rows.notes),
+        "scores": _scores(model, rows, elected, decisions),
+        "spellings": model.layout["spellings"],
+    }
     if out is not None:
-        write_csv(table, out)
+        _check_replaceable(out, table)
+        write_csv(as_spelt(table), out)
     return table
+
+
+def as_spelt(table: pd.DataFrame) -> pd.DataFrame:
+    """The result of `predict`, with numeric labels as the training file wrote them: +1, or 2.0."""
+    spellings = table.attrs["spellings"]
+    spelt = {
+        name: [spellings.get(str(label), label) for label in table[name]]
+        for name in ("prediction", "actual")
+        if name in table and spellings
+    }
+    return table.assign(**spelt)
 
 
 def _scores(
@@ -79,16 +98,27 @@ def _scores(
 
 
 def _check_output(out: Path, data: Any) -> None:
-    """Only earlier predictions may be replaced."""
     if not out.exists():
         return
     if not out.is_file():
         raise ValueError(f"{out} is not a file. Give --out a name such as predictions.csv.")
     if isinstance(data, str | os.PathLike) and Path(data).expanduser().resolve() == out.resolve():
         raise ValueError(f"{out} is the data to predict. Choose another --out.")
+
+
+def _check_replaceable(out: Path, table: pd.DataFrame) -> None:
+    """Only earlier predictions may be replaced: a column of any other name is someone's work."""
+    if not out.exists() or not out.stat().st_size:
+        return
     with out.open(encoding="utf-8", errors="replace") as file:
         header = next(csv.reader([file.readline(100_000)]), [])
-    if out.stat().st_size and not {"prediction", "decision"} <= set(header):
+    if not {"prediction", "decision"} <= set(header):
         raise ValueError(
             f"{out} exists and holds no predictions. Move it, or choose another --out."
+        )
+    ours = {"actual", *map(as_text, table.columns)}
+    if others := [name for name in header if name not in ours and not name.startswith(_SHARE)]:
+        raise ValueError(
+            f"{out} has columns that would be lost: {names_of(others)}. "
+            "Move it, or choose another --out."
         )

@@ -1,5 +1,7 @@
+import _thread
 import json
 import shutil
+import threading
 from fractions import Fraction
 
 import numpy as np
@@ -132,3 +134,72 @@ def test_real_files_make_the_round_trip(data_folder, tmp_path, name):
     table = predict(tmp_path, file)
     assert table["prediction"].tolist() == result.model.pipeline.predict(result.dataset.X).tolist()
     assert table["actual"].tolist() == result.dataset.y.tolist()
+
+
+def test_predict_keeps_a_file_with_columns_of_the_user(tuned, tmp_path):
+    arguments = ("predict", tuned / "model", tuned / "patients.csv", "--out", tmp_path / "out.csv")
+    run(*arguments)
+    pd.read_csv(tmp_path / "out.csv").assign(checked="yes").to_csv(arguments[-1], index=False)
+    before = arguments[-1].read_bytes()
+    assert "'checked'" in run(*arguments, status=2)
+    assert arguments[-1].read_bytes() == before
+
+
+@pytest.mark.parametrize("labels", [("01", "02"), ("1.0", "2.0"), ("+1", "-1")])
+def test_labels_come_back_as_they_were_spelt(labels, tmp_path):
+    file = tmp_path / "data.csv"
+    file.write_text("x,class\n" + "".join(f"{n % 2 + n / 99},{labels[n % 2]}\n" for n in range(20)))
+    model = tune(file, budget=5, folds=2, positive=labels[0]).model
+    predict(model, file, tmp_path / "out.csv")
+    table = pd.read_csv(tmp_path / "out.csv", dtype=str)
+    assert table["prediction"].tolist() == table["actual"].tolist() == [*labels] * 10
+    assert (table["decision"].astype(float) > 0).tolist() == [True, False] * 10
+
+
+def test_boolean_labels_stay_boolean(patients, tmp_path):
+    frame = patients.assign(outcome=patients["outcome"] == "ill")
+    tune(frame, out=tmp_path, budget=5, folds=2, positive=True, class_weight={True: 2})
+    table = predict(tmp_path, frame)
+    assert table.attrs["scores"]["accuracy"] == (table["prediction"] == frame["outcome"]).mean()
+    assert table.attrs["scores"]["accuracy"] > 0.7
+
+
+def test_a_model_of_sparse_data_fills_in_missing_values(tmp_path):
+    (tmp_path / "train").write_text("".join(f"{n % 2} 1:{n % 2 + n / 99} 2:5\n" for n in range(20)))
+    (tmp_path / "new.csv").write_text("feature 1,feature 2\n1.1,?\n1.1,5\n0.1,\n")
+    table = predict(tune(tmp_path / "train", budget=5, folds=2).model, tmp_path / "new.csv")
+    assert table["prediction"].tolist() == [1, 1, 0]
+    assert table["decision"][0] == pytest.approx(table["decision"][1])
+
+
+def test_a_doubtful_target_is_warned_of_first_and_last(tmp_path):
+    file = tmp_path / "votes.data"
+    file.write_text("".join(f"{n % 2},{n * 7 % 31 / 3},{n % 3}\n" for n in range(30)))
+    shown = CliRunner().invoke(main, ["inspect", str(file), "--json"])
+    assert "--target first" in json.loads(shown.stdout)["warnings"][0]
+    assert "--target first" in shown.stderr
+    assert "--target first" in tune(file, budget=3, folds=2).cautions[0]
+    assert "Warning" not in run("inspect", file, "--target", "3")
+
+
+def test_ctrl_c_does_not_wait_for_the_final_fit(patients, tmp_path, monkeypatch):
+    released, finished = threading.Event(), threading.Event()
+
+    def fit_that_ignores_signals(*_):
+        try:
+            _thread.interrupt_main()
+            released.wait(30)
+        finally:
+            finished.set()
+
+    monkeypatch.setattr("sklearn.svm.SVC.fit", fit_that_ignores_signals)
+    with pytest.raises(KeyboardInterrupt):
+        tune(patients, out=tmp_path, budget=3, folds=2)
+    assert not finished.is_set()
+    released.set()
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_lifeboat_gives_survival_away(data_folder):
+    result = tune(data_folder / "formats" / "titanic.arff", budget=2)
+    assert all(f"--drop '{name}'" in " ".join(result.cautions) for name in ("boat", "body"))
