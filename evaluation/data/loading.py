@@ -180,9 +180,12 @@ class _Assembly:
         if account := self._account():
             self.notes.append(account)
         replicates = self._replicate_column()
+        stems = None
+        if replicates is None and self.group_column is None:
+            replicates, stems = self._replicates_inside_ids()
         if replicates and self.finds_groups:
             self.group_column = replicates
-        groups = self._read_groups(is_found=self.finds_groups)
+        groups = self._read_groups(stems)
         id_roles = (roles.ROW_NUMBER, roles.ID, roles.REPLICATES, _GROUPS)
         ids = [column for column in self.positions if self.left_out.get(column) in id_roles]
         if groups is None and self.finds_groups:
@@ -273,6 +276,15 @@ class _Assembly:
         found = [name for name, role in self.left_out.items() if role == roles.REPLICATES]
         return min(found, key=lambda name: len(set(self._cells(name))), default=None)
 
+    def _replicates_inside_ids(self) -> tuple[str | None, np.ndarray | None]:
+        """A column of ids that name the subject and then the replicate, with the subjects."""
+        for name, role in self.left_out.items():
+            if role == roles.ID:
+                stems = roles.replicate_stems(self._cells(name), self.y)
+                if stems is not None:
+                    return name, stems
+        return None, None
+
     def _suggest_groups(self, ids: list[str]) -> None:
         for name in ids:
             cells = self._cells(name)
@@ -282,11 +294,16 @@ class _Assembly:
                     f"come from one subject, use --groups {quoted(name)}."
                 )
 
-    def _read_groups(self, is_found: bool) -> np.ndarray | None:
-        column = self.group_column
+    def _read_groups(self, stems: np.ndarray | None) -> np.ndarray | None:
+        column, is_found = self.group_column, self.finds_groups
         if column is None:
             return None
         groups = self.reader.text(self.positions[column], levels=frozenset({"NA"}))
+        how = ""
+        if stems is not None:
+            row = pd.notna(stems).argmax()
+            how = f" by how its ids begin ({quoted(groups[row])} belongs to {quoted(stems[row])})"
+            groups = stems
         absent = pd.isna(groups)
         if absent.any() and not is_found:
             places = listing(map(str, self.table.places[self.rows[absent]]))
@@ -298,8 +315,8 @@ class _Assembly:
         groups = unify_spellings(groups, column, self.letter_case or "merge", self.notes)
         count = counted(len(set(groups)), "group")
         self.notes.append(
-            f"Column {quoted(column)} marks replicates, so it is taken as the groups: the rows of "
-            f"each of its {count} stay in one fold. --groups none undoes that."
+            f"Column {quoted(column)} marks replicates{how}, so it is taken as the groups: the "
+            f"rows of each of its {count} stay in one fold. --groups none undoes that."
             if is_found
             else f"The rows of each of the {count} in {quoted(column)} stay in one fold."
         )

@@ -1,5 +1,6 @@
 """Columns that are no features: row numbers, ids, dates, free text, and the ids of replicates."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,11 @@ EMPTY = "empty"
 CONSTANT = "the same text in every row"
 
 _MANY = 8
+_REPLICATE_ENDING = re.compile(
+    r"(?:[-_. ]+(?:(?:r|rep|replicate)[-_. ]?)?\d\d?"
+    r"|(?<=\d)r(?:ep)?\d\d?|(?:[-_. ]|(?<=\d))[a-h])$",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,14 @@ def find_non_features(
 def is_plainly_id(name: str, cells: np.ndarray) -> bool:
     """Named like an id and all different, so it does not matter whether its cells are numbers."""
     return named_like_id(name) and len(set(cells)) == len(cells) > 2
+
+
+def replicate_stems(ids: np.ndarray, y: np.ndarray) -> np.ndarray | None:
+    """M7 for the ids M7_r1 and M7_r2, if what is left marks replicates."""
+    stems = np.array([_REPLICATE_ENDING.sub("", cell) or np.nan for cell in ids], dtype=object)
+    found = _Values.of(stems)
+    is_shortened = len(found.distinct) < len(set(ids) - {""})
+    return stems if is_shortened and _are_replicates(found, pd.factorize(y)[0], False) else None
 
 
 def _role_of_text(name: str, values: np.ndarray, labels: np.ndarray) -> str | None:

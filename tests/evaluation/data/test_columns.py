@@ -207,3 +207,23 @@ def test_given_groups(frame):
     frame.loc[2, "site"] = None
     with pytest.raises(ValueError, match="no group on row 3"):
         load_dataset(frame, groups="site")
+
+
+@pytest.mark.parametrize("pattern", ["M{}_r{}", "mouse {}-{}", "S{}rep{}", "P.{}.Rep_{}"])
+def test_replicates_are_found_inside_ids(pattern, write):
+    animals = np.repeat(np.arange(20), 3)
+    names = [pattern.format(animal, row % 3 + 1) for row, animal in enumerate(animals)]
+    table = pd.DataFrame({"sample": names, "x": np.sin(np.arange(60)), "class": animals % 2})
+    path = write(table.to_csv(index=False))
+    dataset = load_dataset(path)
+    assert pd.factorize(dataset.groups)[0].tolist() == animals.tolist()
+    assert dataset.ids["sample"].tolist() == names
+    assert load_dataset(path, groups="none").groups is None
+    assert load_dataset(table.assign(**{"class": np.arange(60) % 2})).groups is None
+
+
+def test_ids_that_count_within_a_class_are_no_replicates():
+    labels = np.repeat(list("abcdefghij"), 6)
+    names = [f"{label}_{row % 6}" for row, label in enumerate(labels)]
+    table = pd.DataFrame({"sample": names, "x": np.sin(np.arange(60)), "class": labels})
+    assert load_dataset(table).groups is None
