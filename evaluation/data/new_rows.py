@@ -98,6 +98,8 @@ def _read_features(
     reader: ColumnReader, layout: Layout, found: dict[str, int], notes: list[str]
 ) -> pd.DataFrame | sparse.csr_matrix:
     features = layout["features"]
+    if reader.table.block is None and len(found.keys() & set(features)) < len(features) / 2:
+        _refuse_other_orientation(reader, features)
     block = _align_block(reader.table.block, [f for f in features if f not in found], notes)
     columns = {
         name: _read_column(reader, layout, name, found[name], notes)
@@ -111,6 +113,12 @@ def _read_features(
     if not layout["sparse"]:
         return pd.DataFrame(X.toarray(), columns=features) if sparse.issparse(X) else X
     return canonical(X if sparse.issparse(X) else X.to_numpy())
+
+
+def _refuse_other_orientation(reader: ColumnReader, features: list[str]) -> None:
+    if len(match_names(features, reader.table.cells(0).tolist())) > len(features) / 2:
+        cure = "Leave out --transpose" if reader.options.transpose else "Use --transpose"
+        raise ValueError(f"The model's columns are rows here. {cure}.")
 
 
 def _align_block(

@@ -95,3 +95,9 @@ def test_arrays():
 def test_a_later_version_is_refused(frame, layout):
     with pytest.raises(ValueError, match="newer"):
         read_new_rows(frame, {**layout, "version": 99})
+
+
+def test_a_forgotten_transpose_is_named(write):
+    path = write("gene,s1,s2,s3,s4\nclass,a,b,a,b\ng1,1.5,2.5,1.1,2.2\ng2,3.5,1.5,3.1,1.2\n")
+    with pytest.raises(ValueError, match="Use --transpose"):
+        read_new_rows(path, load_dataset(path, transpose=True).layout)
