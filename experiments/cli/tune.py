@@ -1,9 +1,11 @@
 """`svmtune tune`."""
 
+import os
 from typing import Any
 
 import click
 
+from svmtune.experiments.cli import INTERRUPTED
 from svmtune.experiments.cli.inspect import reading_options
 
 _COUNT = click.IntRange(min=1)
@@ -56,11 +58,18 @@ def command(data: str, out: str, jobs: int | None, reading: dict[str, Any], **op
     """
     from pathlib import Path
 
+    from svmtune.experiments.tuning.interruptible import is_still_running
     from svmtune.experiments.tuning.result import check_folder
     from svmtune.experiments.tuning.workflow import tune
 
     check_folder(out)
-    result = tune(data, jobs=jobs or -1, verbose=True, **options, **reading)
+    try:
+        result = tune(data, jobs=jobs or -1, verbose=True, **options, **reading)
+    except KeyboardInterrupt:
+        if is_still_running():  # nothing has been written, and only this ends libsvm
+            click.echo("\nInterrupted.", err=True)
+            os._exit(INTERRUPTED)
+        raise
     click.echo(f"\n{result.describe()}")
     result.save(out)
     click.echo(f"\nSaved the model in {out}. Report: {Path(out, 'report.html')}")

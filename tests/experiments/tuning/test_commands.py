@@ -1,7 +1,7 @@
-import _thread
 import json
 import shutil
-import threading
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -182,21 +182,28 @@ def test_a_doubtful_target_is_warned_of_first_and_last(tmp_path):
     assert "Warning" not in run("inspect", file, "--target", "3")
 
 
-def test_ctrl_c_does_not_wait_for_the_final_fit(patients, tmp_path, monkeypatch):
-    released, finished = threading.Event(), threading.Event()
+def test_ctrl_c_does_not_wait_for_the_final_fit(tmp_path):
+    script = """
+import _thread, threading
+from sklearn.svm import SVC
+from svmtune.experiments.cli import main
 
-    def fit_that_ignores_signals(*_):
+def endless_fit(*_):
+    while True:
         try:
             _thread.interrupt_main()
-            released.wait(30)
-        finally:
-            finished.set()
+            threading.Event().wait()
+        except KeyboardInterrupt:
+            pass
 
-    monkeypatch.setattr("sklearn.svm.SVC.fit", fit_that_ignores_signals)
-    with pytest.raises(KeyboardInterrupt):
-        tune(patients, out=tmp_path, budget=3, folds=2)
-    assert not finished.is_set()
-    released.set()
+SVC.fit = endless_fit
+main(["tune", "iris", "--out", "model", "--budget", "2", "--folds", "2"])
+"""
+    ended = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, timeout=300
+    )
+    assert ended.returncode == 130, ended.stderr
+    assert b"Interrupted" in ended.stderr
     assert not list(tmp_path.iterdir())
 
 
