@@ -1,0 +1,36 @@
+"""Stores that earlier releases wrote must keep opening. Add a folder for each new format.
+
+Never write one again. Each comes from: svmtune compare iris wine --tuners ga,default --budget 12
+--repeats 2 --no-report
+"""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from svmtune import compare, load_study, report
+from svmtune.experiments.study.store import FORMAT_VERSION
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def folder(request, tmp_path):
+    stored = Path(__file__).parent / "stores" / f"format-{request.param}"
+    return shutil.copytree(stored, tmp_path / "study")
+
+
+def test_an_old_store_gives_its_runs_histories_and_report(folder):
+    study, written = load_study(folder), pd.read_csv(folder / "runs.csv").dropna(axis=1)
+    pd.testing.assert_frame_equal(study.runs[written.columns], written, check_dtype=False)
+
+    searches = study.history().groupby(["dataset", "method", "repeat"], sort=False)["validation"]
+    assert searches.size().tolist() == written["evaluations"].tolist()
+    assert searches.max().tolist() == pytest.approx(written["validation"].tolist())
+    assert study.at_budget(5).runs["evaluations"].max() == 5
+    assert "2 methods on 2 data sets" in report(folder).page.read_text("utf-8")
+
+
+def test_an_old_store_resumes_with_only_the_new_runs(folder, ran):
+    compare(["iris", "wine"], "ga,default", budget=12, repeats=3, out=folder, report=False)
+    assert [cell.repeat for cell in ran] == [2] * 4
