@@ -10,6 +10,9 @@ from svmtune.experiments.study.records import Cell
 
 _SAMPLE_ROWS = 200
 _SET_UP = 10  # in evaluations
+# The more points a search has solved, the nearer the next one's warm start. Fitted to random
+# searches of 25, 200 and 2500 points on four built-in sets.
+_WARM_EXPONENT = 0.8
 
 
 def relative_cost(plan: Plan, cell: Cell, evaluations: int | None = None) -> int:
@@ -24,7 +27,9 @@ def relative_cost(plan: Plan, cell: Cell, evaluations: int | None = None) -> int
         share *= data.training_share
     evaluations = evaluations or (1 if method.identity == "default" else method.budget)
     rows = share * data.entry.rows
-    return int((evaluations + _SET_UP) * splits * (20 + rows + rows**2 / 500))
+    is_warm = plan.settings.engine == "fast" and plan.job.objective is None
+    fits = (evaluations + _SET_UP) ** (_WARM_EXPONENT if is_warm else 1)
+    return int(fits * splits * (20 + rows + rows**2 / 500))
 
 
 @cache

@@ -60,3 +60,10 @@ def test_a_later_format_and_a_damaged_file_are_refused(blobs, tmp_path):
     (tmp_path / "study.sqlite").write_text("not a database" * 100)
     with pytest.raises(ValueError, match="damaged"):
         load_study(tmp_path)
+
+
+@pytest.mark.parametrize(("engine", "growth"), [("fast", 7.3), ("sklearn", 12.0)])
+def test_a_dry_run_allows_for_warm_starts(ran, blobs, monkeypatch, engine, growth):
+    monkeypatch.setattr("svmtune.experiments.study.dry_run.PROBE_EVALUATIONS", 2)
+    cells = compare(blobs(), "random", budget=[200, 2500], repeats=1, engine=engine, dry_run=True)
+    assert cells["seconds"][1] / cells["seconds"][0] == pytest.approx(growth, rel=0.01)
