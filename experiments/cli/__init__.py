@@ -13,6 +13,15 @@ class BadInput(click.ClickException):
     exit_code = 2
 
 
+def _explain(error: Exception) -> str:
+    if not isinstance(error, OSError) or error.filename is None:
+        return str(error)
+    return (
+        f"Cannot use {error.filename}: {error.strerror}. Check the path and its permissions, or "
+        "give --out a place where you can write."
+    )
+
+
 class Commands(click.Group):
     """Loads subcommands on demand, and reports bad input without a traceback."""
 
@@ -30,7 +39,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has seen enough
         except (ValueError, OSError) as error:
-            raise BadInput(str(error)) from error
+            raise BadInput(_explain(error)) from error
         except KeyboardInterrupt as interrupt:
             advice = getattr(interrupt, "__notes__", [])
             click.echo(" ".join(["\nInterrupted.", *advice]), err=True)

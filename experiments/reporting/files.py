@@ -13,5 +13,8 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None
     try:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
         partial.replace(path)
+    except OSError as error:
+        error.filename = os.fspath(path)  # the partial file means nothing to a user
+        raise
     finally:
         partial.unlink(missing_ok=True)

@@ -130,3 +130,11 @@ def test_list_shows_each_kind():
     for word in ("population=", "5xboot", "wainer-kernels", "iris"):
         assert word in output
     assert "iris" not in svmtune("list presets").output
+
+
+def test_a_place_that_cannot_be_written_is_named_with_the_cure(here):
+    here("file", "")
+    result = CliRunner().invoke(main, ["compare", "iris", "--out", "file/study"])
+    assert result.exit_code == 2
+    assert "Cannot use file" in result.output
+    assert "give --out a place" in result.output
