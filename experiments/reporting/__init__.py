@@ -1,16 +1,6 @@
 """Reports: one offline HTML page, with each table and figure as a file of its own."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-if TYPE_CHECKING:
-    from svmtune.experiments.reporting.build import Report, report, write_report
-
-__all__ = ["Report", "report", "write_report"]
-
-
-def __getattr__(name: str) -> Any:
-    # Lazy, so that writing a CSV file loads neither matplotlib nor the statistics.
-    if name in __all__:
-        return getattr(import_module("svmtune.experiments.reporting.build"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+# Loaded on first use, so that writing a CSV file loads neither matplotlib nor the statistics.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

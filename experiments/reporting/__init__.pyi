@@ -1,0 +1,3 @@
+from .build import Report as Report
+from .build import report as report
+from .build import write_report as write_report
