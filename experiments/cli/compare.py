@@ -55,13 +55,17 @@ _NOT_QUOTED = (
 @click.option("--min-rows", type=int, help="Skip data sets with fewer rows.")
 @click.option("--min-class-rows", type=int, help="Skip data sets with a smaller class.")
 @click.option("--engine", metavar="NAME", help="fast, or sklearn to use SVC. [default: fast]")
-@click.option("--time-limit", type=float, metavar="SECONDS", help="For each search.")
+@click.option("--time-limit", type=float, metavar="SECONDS", help="For each search, not a refit.")
 @click.option("--baseline", metavar="METHOD", help="The method that the others are tested against.")
 @click.option("--tie", type=float, help="The margin of a tie. [default: 0.005]")
 @click.option("--threshold", type=float, help="The excess loss that counts as equivalent.")
 @click.option("--rank-by", metavar="SCORE", help="test or validation. [default: test]")
 @click.option("--jobs", type=int, help="Cores to use. [default: all]")
-@click.option("--memory", metavar="SIZE", help="A cap such as 4GB. [default: half of what is free]")
+@click.option(
+    "--memory",
+    metavar="SIZE",
+    help="A cap such as 4GB. [default: half of what is free, and under 4GB for each worker]",
+)
 @click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler.")
 @click.option(
     "--patience",

@@ -12,7 +12,8 @@ from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from svmtune.experiments.spaces import parse_memory
-from svmtune.experiments.study.pool import TICK, Backlog, Worker, share_memory, supervise
+from svmtune.experiments.study.memory import share_memory
+from svmtune.experiments.study.pool import TICK, Backlog, Worker, supervise
 from svmtune.experiments.study.records import Cell, Outcome, Record
 
 try:
@@ -127,7 +128,8 @@ def _run_chunk(
     if worker is None:
         limit = host.memory_manager.memory_limit
         total = memory or min(parse_memory(None), (limit or 2**62) // 2)
-        worker = Worker(job, 1, share_memory(total // host.state.nthreads, 1, len(data))[1])
+        shares = share_memory(total // host.state.nthreads, 1, len(data), chosen=bool(memory))
+        worker = Worker(job, 1, shares.objective)
     records: list[Record] = []
     try:
         stream = worker.run(cells, lambda _: data, TASK_SECONDS)

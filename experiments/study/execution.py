@@ -3,6 +3,7 @@
 import signal
 import sys
 import threading
+import time
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -14,11 +15,14 @@ from tqdm import tqdm
 
 from svmtune.experiments.spaces import parse_memory
 from svmtune.experiments.study.costs import relative_cost
+from svmtune.experiments.study.memory import share_memory
 from svmtune.experiments.study.plan import Plan
-from svmtune.experiments.study.pool import Worker, run_on_workers, share_memory
+from svmtune.experiments.study.pool import COMPILED, Worker, run_on_workers
 from svmtune.experiments.study.records import Cell, Outcome, Record
 from svmtune.experiments.study.store import Store
 from svmtune.tuners.tuner import require_count
+
+SLOW_START = 6.0  # seconds; a worker that loads the engine from its cache is ready sooner
 
 
 @dataclass(frozen=True)
@@ -50,11 +54,18 @@ def run_cells(
 
         yield from run_on_cluster(resources.cluster, plan, cells, resources.memory)
         return
-    spare = parse_memory(resources.memory)
-    if resources.memory is not None:
+    spare, chosen = parse_memory(resources.memory), resources.memory is not None
+    if chosen:
         spare -= psutil.Process().memory_info().rss
     largest = max(plan.datasets[name].entry.bytes for name in {cell.dataset for cell in cells})
-    count, memory = share_memory(spare, min(resources.jobs, len(cells)), largest)
+    wanted = min(resources.jobs, len(cells))
+    count, memory, excess = share_memory(spare, wanted, largest, chosen=chosen)
+    if resources.memory is not None and excess:
+        tqdm.write(
+            f"--memory is less than this study needs, about {(resources.memory + excess) >> 20} "
+            "MB with one worker. It runs in that much.",
+            sys.stderr,
+        )
     with ExitStack() as stack:
         workers = [
             stack.enter_context(closing(Worker(plan.packed_job, threads, memory)))
@@ -69,7 +80,12 @@ def execute(plan: Plan, cells: list[Cell], resources: Resources, store: Store, s
         _deferred_interrupt() as interrupted,
         closing(run_cells(plan, cells, resources)) as batches,
     ):
+        may_compile = show and resources.cluster is None and plan.settings.engine == "fast"
+        start = time.monotonic()
         for batch in batches:
+            if may_compile and not COMPILED.is_set() and time.monotonic() - start > SLOW_START:
+                tqdm.write("Preparing the SVM engine. Its first use compiles it, once.", sys.stderr)
+                may_compile = False
             if batch:
                 store.add(batch)
             progress.update(batch)

@@ -26,8 +26,6 @@ from svmtune.experiments.study.watch import Pulse
 
 TICK = 0.2  # seconds between two looks at the workers, and between two commits
 LARGEST_CHUNK = 256
-INTERPRETER_BYTES = 250 * 2**20  # a worker with its libraries loaded
-LEAST_OBJECTIVE_BYTES = 32 * 2**20
 
 # Ctrl-C reaches the whole process group, and only the parent should act on it.
 _BOOT = (
@@ -44,7 +42,7 @@ _ENVIRONMENT = {
 }
 _KILLED_FROM_OUTSIDE = (-9, -15)
 _FIRST_WORKER = threading.Lock()
-_COMPILED = threading.Event()
+COMPILED = threading.Event()
 
 
 class Backlog:
@@ -175,9 +173,9 @@ class Worker:
 
     def _order(self, cells: list[Cell], data: Callable[[str], bytes], seconds: float) -> None:
         with _FIRST_WORKER:  # it compiles the engine alone, and the others load the result
-            if not _COMPILED.is_set():
+            if not COMPILED.is_set():
                 self._set_up()
-                _COMPILED.set()
+                COMPILED.set()
         self._set_up()
         dataset = cells[0].dataset
         self._send((None if dataset == self._dataset else data(dataset), cells, seconds))
@@ -214,13 +212,6 @@ class Worker:
         with suppress(OSError):
             self._pulse_file.unlink()
         return self._process.wait()
-
-
-def share_memory(total: int, workers: int, data: int) -> tuple[int, int]:
-    """How many of `workers` fit in `total` bytes, and what each one's objective may use."""
-    fixed = INTERPRETER_BYTES + 3 * data  # the data as sent, as read, and as cut for one fold
-    count = max(min(workers, total // (fixed + LEAST_OBJECTIVE_BYTES)), 1)
-    return count, max(total // count - fixed, LEAST_OBJECTIVE_BYTES)
 
 
 def run_on_workers(

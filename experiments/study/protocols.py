@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from svmtune.evaluation import SVMObjective, compile_engine
+import svmtune.evaluation as evaluation  # its names load on first use, so only a worker loads Numba
 from svmtune.evaluation.resampling import UnsuitableProcedure, derive_seed, make_splits, single_cv
 from svmtune.experiments.spaces import informed_space
 from svmtune.experiments.study.records import Cell, Outcome, pack_floats, pack_history
@@ -116,10 +116,10 @@ class Runner:
         self._resources = {"jobs": threads, "memory": memory}
         self._watch = watch
         if self.job.scoring["engine"] == "fast":
-            compile_engine()
+            evaluation.compile_engine()
         # First calls are slow in every library, and no run's `seconds` should pay for that.
         toy = np.arange(8.0)[:, None], np.arange(8) % 2
-        SVMObjective(*toy, "kf2", engine=self.job.scoring["engine"])([0.0, 0.0])
+        evaluation.SVMObjective(*toy, "kf2", engine=self.job.scoring["engine"])([0.0, 0.0])
 
     def load(self, problem: bytes) -> None:
         self._problem: Problem = pickle.loads(problem)
@@ -188,8 +188,10 @@ class Runner:
         if self.job.objective is not None:
             make = pickle.loads(self.job.objective)
             return OwnObjective(make, problem, splits, testing.get("test"))
-        options = self._scoring | self._resources | testing
-        return SVMObjective(problem.X, problem.y, splits, kernel=method.kernel, **options)
+        options: dict[str, Any] = self._scoring | self._resources | testing
+        return evaluation.SVMObjective(
+            problem.X, problem.y, splits, kernel=method.kernel, **options
+        )
 
     def _search(
         self, cell: Cell, method: Method, problem: Problem, splits: Any, **testing: Any

@@ -14,7 +14,8 @@ import pytest
 
 from svmtune import Tuner, compare, load_study
 from svmtune.experiments.study import execution
-from svmtune.experiments.study.pool import INTERPRETER_BYTES, Backlog, share_memory
+from svmtune.experiments.study.memory import INTERPRETER_BYTES, share_memory
+from svmtune.experiments.study.pool import Backlog
 from svmtune.experiments.study.records import Cell
 
 # Scores its points, then waits for as long as a file tells it to.
@@ -172,9 +173,30 @@ def test_spare_cores_go_to_the_objective(ran, monkeypatch, blobs, repeats, threa
 
 
 def test_little_memory_means_fewer_workers():
-    workers, each = share_memory(2**30, 16, 2**20)
+    workers, each, _ = share_memory(2**30, 16, 2**20, chosen=True)
     assert workers == 3
     assert workers * (each + INTERPRETER_BYTES) <= 2**30
+
+
+def test_a_worker_stays_under_4_gb_unless_more_is_asked_for():
+    data = 8 * 60_000 * 784
+    usual = share_memory(2**36, 2, data, chosen=False)
+    assert 2**30 < usual.objective < 4e9 - INTERPRETER_BYTES - 3 * data
+    assert share_memory(2**36, 2, data, chosen=True).objective > 2**34
+
+
+def test_a_cap_that_cannot_be_kept_is_reported(ran, blobs, capsys):
+    compare(blobs(), "default", repeats=1, memory="50MB", quiet=True)
+    assert "--memory is less than this study needs" in capsys.readouterr().err
+    compare(blobs(), "default", repeats=1, memory="64GB", quiet=True)
+    assert not capsys.readouterr().err
+
+
+def test_a_slow_start_is_explained_once(ran, blobs, monkeypatch, capsys):
+    monkeypatch.setattr("svmtune.experiments.study.execution.SLOW_START", -1)
+    monkeypatch.setattr("svmtune.experiments.study.execution.COMPILED.is_set", lambda: False)
+    compare(blobs(), "default", repeats=2)
+    assert capsys.readouterr().err.count("compiles") == 1
 
 
 def test_chunks_keep_to_one_data_set_and_what_comes_back_is_run():
