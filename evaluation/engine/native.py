@@ -31,7 +31,7 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
 
 def _internal(function: Any, inline: bool) -> Any:
-    options = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
     dispatcher: Any = numba.njit(forceinline=inline, **options)(function)
     # Numba would compile a function, and all that it calls, again for each constant passed to it.
     typed_call = dispatcher.get_call_template
