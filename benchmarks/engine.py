@@ -55,8 +55,8 @@ class Case:
         return {"set": self.name, "rows × columns, classes": shape}
 
     def single_cv(self) -> list[Any]:
-        """All ten splits of a small set. A ratio needs no more than two of a large one."""
-        return [split[:2] for split in single_cv(self.y)][: 10 if len(self.y) <= 1000 else 2]
+        """All ten splits of a small set. A ratio needs no more than one of a large one."""
+        return [split[:2] for split in single_cv(self.y)][: 10 if len(self.y) <= 1000 else 1]
 
     def sample_size(self) -> int:
         return 60 if len(self.y) <= 500 else 30 if len(self.y) <= 2000 else 14
@@ -104,15 +104,19 @@ def time_ours(case: Case, splits: Any, calls: Any, **options: Any) -> tuple[floa
     return cpu_time(work)
 
 
-def proposed_batches(case: Case, splits: Any, tuner: str) -> list[np.ndarray]:
-    objective, batches = SVMObjective(case.X, case.y, splits), []
+def time_search(case: Case, splits: Any, tuner: str) -> tuple[float, SVMObjective, np.ndarray]:
+    """The time inside the objective during a real search, and the distinct points in order."""
+    setting_up, objective = time_ours(case, splits, [])
+    seconds, batches = [setting_up], []
 
     def record(points: np.ndarray) -> np.ndarray:
+        spent, scores = cpu_time(lambda: objective(points))
+        seconds.append(spent)
         batches.append(points)
-        return objective(points)
+        return scores
 
     run_search(make_tuner(tuner), record, make_space("rbf"), 2500, np.random.default_rng(0))
-    return batches
+    return sum(seconds), objective, np.concatenate(batches)
 
 
 def equal_share(agreements: list[np.ndarray]) -> str:
@@ -122,9 +126,7 @@ def equal_share(agreements: list[np.ndarray]) -> str:
 def search_row(case: Case) -> dict[str, Any]:
     splits, row, agreements, shares = case.single_cv(), {}, [], []
     for tuner in TUNERS:
-        batches = proposed_batches(case, splits, tuner)
-        points = np.concatenate(batches)
-        ours, objective = time_ours(case, splits, batches)
+        ours, objective, points = time_search(case, splits, tuner)
         theirs, agreed = time_svc(case, objective, points, case.sample_size())
         row[tuner] = theirs / ours
         agreements.append(agreed)
@@ -139,12 +141,12 @@ def grid_row(case: Case) -> dict[str, Any]:
 
 
 def kernels_row(case: Case) -> dict[str, Any]:
-    splits, row, agreements = make_splits("kf5", case.y)[:2], {}, []
+    splits, row, agreements = make_splits("kf5", case.y)[:1], {}, []
     for kernel, count in (("linear", 100), ("poly", 500)):
         space = make_space(kernel)
         points = space.from_unit(np.random.default_rng(0).random((count, space.dimensions)))
         ours, objective = time_ours(case, splits, [points], kernel=kernel)
-        theirs, agreed = time_svc(case, objective, points, case.sample_size() // 2)
+        theirs, agreed = time_svc(case, objective, points, case.sample_size() // 3)
         row[kernel] = theirs / ours
         agreements.append(agreed)
     return row | {"equal": equal_share(agreements)}

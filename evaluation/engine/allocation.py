@@ -13,9 +13,9 @@ from svmtune.evaluation.engine.lanes import WIDTH
 from svmtune.evaluation.engine.smo import MAX_BLOCK
 from svmtune.evaluation.engine.state import (
     GROUP,
-    MAX_NEIGHBOURS,
     RBF,
     VOTERS,
+    Blend,
     Geometry,
     Split,
     Work,
@@ -80,7 +80,7 @@ class Layout:
             pairs=pairs,
             size=self.size,
             slots=slots,
-            neighbours=min(slots, MAX_NEIGHBOURS if self.largest_pair > 512 else 4),
+            neighbours=min(slots, 6 if self.largest_pair > 512 else 4),
             validation_rows=len(self.fold.validation),
             test_rows=len(self.fold.test),
             first_validation=first_validation,
@@ -96,7 +96,7 @@ class Layout:
             **dict.fromkeys(("bias", "violation", "has_bounded"), pairs),
             **dict.fromkeys(("archive_cost", "archive_reach", "archive_width"), padded(slots)),
         )
-        split.reserve(archive=slots * self.size, archive_bounded=slots * pairs)
+        split.reserve(archive=slots * self.size, archive_peak=slots * pairs)
         split.labels[:], split.class_sizes[:] = self.labels, self.sizes
         split.class_starts[1:] = np.cumsum(widths)
         split.weight[self._training_places()] = self._weights
@@ -175,9 +175,9 @@ def make_work(layouts: list[Layout], stop: np.ndarray, coef0: float) -> Work:
         "block_diagonal can_rise can_fall visits block_slot factor_place": block,
         "factor_variable pivot_inverse forward_residual forward_ones direction": factor,
         "free_beta free_low free_high cosines sines": factor,
-        "neighbour_slot neighbour_distance neighbour_weight": MAX_NEIGHBOURS + WIDTH,
-        "scaled_weight unscaled_weight cost_offset width_offset": MAX_NEIGHBOURS,
-        "cost_ratio product_ratio own_variogram covariance": MAX_NEIGHBOURS**2,
+        "neighbour_distance spilled cost_offset width_offset": WIDTH,
+        "cost_ratio product_ratio own_variogram": WIDTH,
+        "covariance": WIDTH**2,
         "wanted_rows group_rows one_row row_slots voters voter_beta": VOTERS + WIDTH,
         "votes shaky_wins shaky_losses": classes * WIDTH,
     }
@@ -189,4 +189,8 @@ def make_work(layouts: list[Layout], stop: np.ndarray, coef0: float) -> Work:
         voter_values=VOTERS * chunk,
         decisions=pairs * chunk,
     )
+    for name in ("general_blend", "separable_blend"):
+        blend = Blend()
+        blend.allocate(slots=WIDTH, relative_costs=WIDTH, weights=WIDTH, scaled_weights=WIDTH)
+        setattr(work, name, blend)
     return work

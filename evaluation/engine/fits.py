@@ -35,8 +35,8 @@ from svmtune.evaluation.engine.warm_start import (
     archive_point,
     archive_solution,
     cold_start,
+    forget_blends,
     label_of,
-    plan_start,
     warm_start,
 )
 
@@ -137,7 +137,7 @@ def _evaluate(geometry: Geometry, split: Split, work: Work, batch: Batch, point:
         at(batch.validation_labels, first),
         at(batch.validation_decisions, first * pairs),
     )
-    plan_start(split, work)
+    forget_blends(work)
     for tighten in (False, True):
         _fit_pairs(geometry, split, work, pairs > 0, tighten)
         doubtful = predict(

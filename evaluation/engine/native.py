@@ -94,6 +94,8 @@ class Struct:
                 raise TypeError(f"{name} needs a contiguous array of {self.elements[name]}")
             self.arrays[name] = value
             value = value.ctypes.data
+        elif isinstance(value, Struct):
+            self.arrays[name], value = value, value.address
         setattr(self.memory, name, value)
 
     def __getattr__(self, name: str) -> Any:

@@ -88,7 +88,7 @@ def _solve_working_set(geometry: Geometry, work: Work, tolerance: float) -> None
     """Run SMO, and turn to Newton whenever SMO has spent about what that would cost."""
     since_newton = since_review = 0
     while not must_stop(work):
-        price = NEWTON_PRICE * newton_effort(work, 0) / step_effort(work) if since_newton else 4.0
+        price = NEWTON_PRICE * newton_effort(work, 0) / step_effort(work) if since_newton else 6.0
         if since_newton >= price:
             run_newton(geometry, work, 0)
             _forget_visits(work)

@@ -12,7 +12,6 @@ RBF, POLYNOMIAL = 0, 1
 GROUP = 4
 # Support vectors whose kernel values are shared between the pairs of classes at one time.
 VOTERS = 16
-MAX_NEIGHBOURS = 6
 # Added to a residual, this rules a variable out without a branch.
 BLOCKED = 2.0**120
 
@@ -74,10 +73,20 @@ class Split(Struct):
     archived: int
     neighbours: int
     archive: Floats  # [slot][size]: beta as a share of its bound
-    archive_bounded: Ints  # [slot][pair]
+    archive_peak: Floats  # [slot][pair]: the largest of those shares
     archive_cost: Floats  # log2 C
     archive_reach: Floats  # log2 of the smallest C that has this solution; infinite if bounded
     archive_width: Floats  # log2 gamma, far apart for different degrees
+
+
+class Blend(Struct):
+    """The archived solutions that make a start, and their weights."""
+
+    count: int  # -1 until it is planned for the current point
+    slots: Ints
+    relative_costs: Doubles
+    weights: Doubles
+    scaled_weights: Doubles  # for solutions that grow with C
 
 
 class Work(Struct):
@@ -152,12 +161,10 @@ class Work(Struct):
     sines: Doubles
 
     # The warm start.
-    neighbour_count: int
-    neighbour_slot: Ints
+    general_blend: int  # addresses of two `Blend`s
+    separable_blend: int
     neighbour_distance: Floats
-    neighbour_weight: Doubles
-    scaled_weight: Doubles
-    unscaled_weight: Doubles
+    spilled: Floats
     cost_offset: Doubles  # in doublings
     width_offset: Doubles
     cost_ratio: Doubles

@@ -13,7 +13,7 @@ AWKWARD = [
     "=HYPERLINK(1)",
     r"$\frac{$ 50% & #1 ~^_",
     "[x] *y* -- `z`",
-    "_数据 é α",  # noqa: RUF001
+    "_数据 é α",
     r"\input{missing}",
 ]
 
