@@ -146,7 +146,7 @@ def kernels_row(case: Case) -> dict[str, Any]:
         space = make_space(kernel)
         points = space.from_unit(np.random.default_rng(0).random((count, space.dimensions)))
         ours, objective = time_ours(case, splits, [points], kernel=kernel)
-        theirs, agreed = time_svc(case, objective, points, case.sample_size() // 3)
+        theirs, agreed = time_svc(case, objective, points, case.sample_size())
         row[kernel] = theirs / ours
         agreements.append(agreed)
     return row | {"equal": equal_share(agreements)}
