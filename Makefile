@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 FILES := $(shell find tuners evaluation experiments -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 EDITABLE := --config-settings editable_mode=strict
 
-.PHONY: demo test lint benchmark install
+.PHONY: demo test test-mealpy lint benchmark install
 
 demo: $(VENV)/run-$(FILES)
 	$(BIN)/svmtune compare --tuners ga,pso,eda,random,grid,default --budget 2500 --repeats 1 --out results/demo
@@ -15,6 +15,12 @@ demo: $(VENV)/run-$(FILES)
 test: $(VENV)/dev-$(FILES)
 	$(BIN)/python -c 'import svmtune.evaluation as evaluation; evaluation.compile_engine()'
 	$(BIN)/pytest -n auto
+
+# mealpy holds NumPy at 1.26.0, so its recipe is tested in an environment of its own.
+test-mealpy:
+	$(PYTHON) -m venv $(VENV)/mealpy
+	$(VENV)/mealpy/bin/pip install --quiet . mealpy pytest
+	$(VENV)/mealpy/bin/pytest tests/tuners/test_recipes.py
 
 lint: $(VENV)/dev-$(FILES)
 	$(BIN)/ruff check .

@@ -78,7 +78,7 @@ def _fill_error_covariance(work: Work, count: int) -> None:
     along, across, own = work.cost_offset, work.width_offset, work.own_variogram
     scale, stretch, matrix = work.cost_ratio, work.product_ratio, work.covariance
     for i in range(count):
-        scale[i], stretch[i] = math.exp2(along[i]), math.exp2(along[i] + across[i])
+        scale[i], stretch[i] = 2.0 ** along[i], 2.0 ** (along[i] + across[i])
         own[i] = _variogram(along[i], across[i])
         for j in range(i + 1):
             trend = (scale[i] - 1.0) * (scale[j] - 1.0) + (stretch[i] - 1.0) * (stretch[j] - 1.0)
@@ -124,6 +124,6 @@ def plan_blend(split: Split, work: Work, blend: Blend, separable: bool) -> None:
     _solve_for_weights(work.covariance, blend.weights, count)
     for i in range(count):
         # The archive holds shares of the bound, so these weigh a share at the new C.
-        blend.relative_costs[i] = math.exp2(split.archive_cost[blend.slots[i]] - cost)
+        blend.relative_costs[i] = 2.0 ** (split.archive_cost[blend.slots[i]] - cost)
         blend.weights[i] *= blend.relative_costs[i]
         blend.scaled_weights[i] = blend.weights[i] * work.cost_ratio[i]

@@ -8,7 +8,7 @@ from svmtune.tuners import check_tuner, make_tuner
 
 RECIPES = Path(__file__).parents[2] / "docs" / "recipes"
 WHY = {
-    "mealpy": "mealpy holds NumPy at 1.26.0, so it needs an environment of its own",
+    "mealpy": "mealpy holds NumPy at 1.26.0, so `make test-mealpy` tests it",
     "niapy": "niapy is not installed",
 }
 

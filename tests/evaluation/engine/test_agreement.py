@@ -161,7 +161,7 @@ def test_class_and_sample_weights_equal_svc(class_weight):
 
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_sparse_rows_equal_svc(kernel):
-    X = sparse.random(150, 60_000, density=0.0005, format="csr", rng=0)
+    X = sparse.random(150, 60_000, density=0.0005, format="csr", random_state=0)
     y = np.arange(150) % 2
     X = sparse.hstack([X, noisy(150)[0] + y[:, None]], format="csr")
     points = box_points(kernel, 8)
