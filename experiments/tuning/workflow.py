@@ -174,6 +174,7 @@ class _Progress(tqdm):
         self._searches, self._budget = searches, budget
         super().__init__(
             desc="Tuning",
+            postfix="starting (the first use compiles)",
             total=searches * budget,
             disable=not shown,
             mininterval=0.1 if sys.stderr.isatty() else 10,
