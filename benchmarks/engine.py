@@ -8,6 +8,7 @@ used. Times are CPU times on one core. Ours include the objective's set-up; SVC'
 """
 
 import argparse
+import gc
 import os
 import resource
 import time
@@ -228,6 +229,7 @@ def main() -> None:
     chosen = arguments.sets.split(",") if arguments.sets else None
     measures = {"search": search_row, "grid": grid_row, "kernels": kernels_row, "cores": cores_row}
     compile_engine()
+    gc.freeze()  # one full collection of the libraries' objects outlasts a small set's whole search
     for suite in arguments.suites.split(","):
         if suite == "scaling":
             for number, rows in enumerate((6_000, 18_000, 60_000)):

@@ -11,6 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -78,9 +80,13 @@ def bare_loop(folder: Path, repeats: int) -> float:
 
 
 def measure_overhead(folder: Path, runs: int) -> None:
-    bare = bare_loop(folder, runs // 2)
     start_up = run_study(folder / "one", "wine", repeats=1, jobs=1, **SHORT_RUNS)
-    study = run_study(folder / "many", "wine", repeats=runs // 2, jobs=1, **SHORT_RUNS)
+    # At the same time, and in a fresh process as a worker is: a machine's speed drifts by more
+    # than the overhead.
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        loop = pool.submit(bare_loop, folder, runs // 2)
+        study = run_study(folder / "many", "wine", repeats=runs // 2, jobs=1, **SHORT_RUNS)
+        bare = loop.result()
     cpu, parent = study.cpu - start_up.cpu, study.parent_cpu - start_up.parent_cpu
     size = (folder / "many" / "study.sqlite").stat().st_size
     print(f"{runs} runs of {1000 * bare / runs:.1f} ms, one worker")

@@ -39,6 +39,9 @@ _ENVIRONMENT = {
     "MKL_NUM_THREADS": "1",
     "VECLIB_MAXIMUM_THREADS": "1",
     "PYTHONHASHSEED": "0",
+    # glibc would hand each run's memory back, and the next run would fault it in again.
+    "MALLOC_MMAP_THRESHOLD_": str(2**24),
+    "MALLOC_TRIM_THRESHOLD_": str(2**26),
 }
 _KILLED_FROM_OUTSIDE = (-9, -15)
 _FIRST_WORKER = threading.Lock()
