@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 NO_ROWS = np.empty(0, np.intp)
 
@@ -26,6 +27,11 @@ class Predictions(NamedTuple):
 class Outcome(NamedTuple):
     validation: Predictions
     test: Predictions
+
+
+def take_rows(X: Any, rows: np.ndarray) -> Any:
+    """Rows by position, of an array, a sparse matrix or a DataFrame."""
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
 def merge_repeats(

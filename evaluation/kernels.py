@@ -5,9 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-# The polynomial kernel is (gamma x·z + 1)^degree. Without the constant, an even degree could not
-# tell x from -x.
-POLYNOMIAL_CONSTANT = 1.0
 # Far beyond any useful value, and well inside what single precision can hold.
 LARGEST_EXPONENT = 100
 LARGEST_DEGREE = 20
@@ -28,6 +25,7 @@ Setting = tuple[float, float, int]
 class Kernel:
     name: str
     axes: tuple[Axis, ...]
+    coef0: float = 0.0
 
     def setting(self, point: Sequence[float]) -> Setting:
         limit = LARGEST_EXPONENT
@@ -57,8 +55,11 @@ KERNELS = {
     for kernel in (
         Kernel("rbf", (Axis("log2_C", -2, 15), Axis("log2_gamma", -15, 3))),
         Kernel("linear", (Axis("log2_C", -10, 7),)),
+        # (gamma x·z + 1)^degree. Without the constant, an even degree could not tell x from -x.
         Kernel(
-            "poly", (Axis("log2_C", -5, 7), Axis("log2_gamma", -10, -2), Axis("degree", 2, 4, True))
+            "poly",
+            (Axis("log2_C", -5, 7), Axis("log2_gamma", -10, -2), Axis("degree", 2, 4, True)),
+            coef0=1.0,
         ),
     )
 }
@@ -74,9 +75,9 @@ def make_svc(kernel: str, point: Iterable[float], class_weight: Any = None) -> A
     """The unfitted `SVC` that the engine reproduces at this point."""
     from sklearn.svm import SVC
 
-    constant = POLYNOMIAL_CONSTANT if kernel == "poly" else 0.0
-    parameters = find_kernel(kernel).parameters(point)
+    found = find_kernel(kernel)
+    parameters = found.parameters(point)
     # Without a random_state, `fit` draws from NumPy's global generator.
     return SVC(
-        kernel=kernel, coef0=constant, class_weight=class_weight, random_state=0, **parameters
+        kernel=kernel, coef0=found.coef0, class_weight=class_weight, random_state=0, **parameters
     )

@@ -15,7 +15,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
-from svmtune.evaluation.folds import Fold
+from svmtune.evaluation.folds import Fold, take_rows
 
 BUILT_IN_STEPS = ("standard", "no-scale")
 # Beyond this many cells, one-hot columns stay sparse.
@@ -199,11 +199,10 @@ class Preprocessor:
         return np.hstack([numbers, self._one_hot[rows][:, self._one_hot[drawn].any(axis=0)]])
 
     def _transform(self, fold: Fold, rows: np.ndarray) -> Any:
-        table = self._X.iloc if isinstance(self._X, pd.DataFrame) else self._X
         transformer = make_preprocessor(self._X, self._preprocess)
         # As in a Pipeline: some transformers, such as TargetEncoder, cross-fit in fit_transform.
-        training = transformer.fit_transform(table[fold.drawn], self._y[fold.drawn])
-        held_out = transformer.transform(table[rows[len(fold.train) :]])
+        training = transformer.fit_transform(take_rows(self._X, fold.drawn), self._y[fold.drawn])
+        held_out = transformer.transform(take_rows(self._X, rows[len(fold.train) :]))
         if sparse.issparse(training):
             matrix = sparse.vstack([training, held_out], format="csr", dtype=float)
         else:

@@ -19,7 +19,7 @@ from svmtune.evaluation.engine.ordering import solving_order
 from svmtune.evaluation.engine.state import GROUP, POLYNOMIAL, RBF, Batch, Geometry, Split
 from svmtune.evaluation.engine.threads import share_out
 from svmtune.evaluation.folds import Fold, Outcome, Predictions
-from svmtune.evaluation.kernels import POLYNOMIAL_CONSTANT, Kernel, Setting
+from svmtune.evaluation.kernels import Kernel, Setting
 from svmtune.evaluation.preprocessing import Preprocessor
 
 ARCHIVE_BYTES = 2**27
@@ -77,8 +77,7 @@ class FastEngine:
         )
 
         self._stop = np.zeros(1, np.int32)
-        constant = POLYNOMIAL_CONSTANT if kernel.name == "poly" else 0.0
-        self._works = [make_work(layouts, self._stop, constant) for _ in range(jobs)]
+        self._works = [make_work(layouts, self._stop, kernel.coef0) for _ in range(jobs)]
         self._splits: dict[int, Split] = {}
         self._geometries: dict[int, Geometry] = {}
         self._batch = Batch(validation_width=self._validation_starts[-1])

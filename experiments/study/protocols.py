@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 import svmtune.evaluation as evaluation  # its names load on first use, so only a worker loads Numba
+from svmtune.evaluation.folds import take_rows
 from svmtune.evaluation.resampling import UnsuitableProcedure, derive_seed, make_splits, single_cv
 from svmtune.experiments.spaces import informed_space
 from svmtune.experiments.study.records import Cell, Outcome, pack_floats, pack_history
@@ -28,7 +29,7 @@ class Problem(NamedTuple):
     groups: np.ndarray | None
 
     def rows(self, rows: np.ndarray) -> "Problem":
-        X = self.X.iloc[rows] if isinstance(self.X, pd.DataFrame) else self.X[rows]
+        X = take_rows(self.X, rows)
         return Problem(X, self.y[rows], None if self.groups is None else self.groups[rows])
 
 

@@ -13,6 +13,7 @@ from scipy.stats import rankdata
 from sklearn.pipeline import Pipeline
 
 from svmtune.evaluation import SVMObjective, compile_engine, make_preprocessor, make_svc
+from svmtune.evaluation.folds import take_rows
 from svmtune.evaluation.kernels import LARGEST_EXPONENT
 from svmtune.evaluation.resampling import derive_seed
 from svmtune.experiments.spaces import SpaceLike, make_space, parse_memory, plain_name, read_ranges
@@ -37,7 +38,7 @@ class Rows:
     sample_weight: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> "Rows":
-        X = self.X.iloc[rows] if isinstance(self.X, pd.DataFrame) else self.X[rows]
+        X = take_rows(self.X, rows)
         groups, weights = (
             None if values is None else values[rows] for values in (self.groups, self.sample_weight)
         )
