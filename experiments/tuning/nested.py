@@ -87,14 +87,15 @@ def cross_validate(
     classes, truth = np.unique(data.y, return_inverse=True)
     wants_decisions = len(classes) == 2 or metric.uses_decisions
     pairs = len(classes) * (len(classes) - 1) // 2 if wants_decisions else 0
-    fold_of_row = np.empty_like(truth)
+    fold_of_row = np.zeros_like(truth)
+    for fold, (_, test) in enumerate(splits):
+        fold_of_row[test] = fold
     tuned, default = (
         HeldOut(truth, fold_of_row, np.empty_like(truth), np.zeros((len(truth), pairs)))
         for _ in range(2)
     )
     chosen, unconverged, timed_out = [], 0, False
     for fold, (train, test) in enumerate(splits):
-        fold_of_row[test] = fold
         inner = replace(recipe, seed=derive_seed(recipe.seed, "inner", fold))
         objective, result = search(
             inner.for_classes(data.y[train]),
