@@ -1,11 +1,11 @@
 """Propose points. This layer knows nothing of SVMs or data."""
 
-from svmtune.tuners.check import Check, TunerCheckError, check_tuner, run_checks
-from svmtune.tuners.identity import ship_by_value, tuner_fingerprint, tuner_identity
-from svmtune.tuners.lookup import TunerInfo, available_tuners, load_object, make_tuner
+from svmtune.tuners.plugins.check import Check, TunerCheckError, check_tuner, run_checks
+from svmtune.tuners.plugins.identity import ship_by_value, tuner_fingerprint, tuner_identity
+from svmtune.tuners.plugins.lookup import TunerInfo, available_tuners, load_object, make_tuner
+from svmtune.tuners.plugins.specs import split_specs
 from svmtune.tuners.search import UNDEFINED, SearchOver, SearchResult, run_search
 from svmtune.tuners.space import Space
-from svmtune.tuners.specs import split_specs
 from svmtune.tuners.tuner import Score, Tuner, tuner_name, tuner_options
 
 __all__ = [

@@ -16,7 +16,7 @@ Score = Callable[[ArrayLike], Any]
 
 # Named, not imported, so that a tuner's library loads only when that tuner is used.
 BUILT_IN = {
-    "auto": "svmtune.tuners.auto:Auto",
+    "auto": "svmtune.tuners.algorithms.auto:Auto",
     "cmaes": "svmtune.tuners.algorithms.cma_es:CMAES",
     "de": "svmtune.tuners.algorithms.de:DE",
     "default": "svmtune.tuners.algorithms.default:Default",

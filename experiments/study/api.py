@@ -101,7 +101,7 @@ def _connected(resources: Resources) -> Iterator[Resources]:
     if resources.cluster is None:
         yield resources
         return
-    from svmtune.experiments.study.cluster import connect
+    from svmtune.experiments.study.workers.cluster import connect
 
     with connect(resources.cluster) as client:
         yield replace(resources, cluster=client)

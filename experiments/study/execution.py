@@ -15,11 +15,11 @@ from tqdm import tqdm
 
 from svmtune.experiments.spaces import parse_memory
 from svmtune.experiments.study.costs import relative_cost
-from svmtune.experiments.study.memory import share_memory
 from svmtune.experiments.study.plan import Plan
-from svmtune.experiments.study.pool import COMPILED, Worker, run_on_workers
 from svmtune.experiments.study.records import Cell, Outcome, Record
 from svmtune.experiments.study.store import Store
+from svmtune.experiments.study.workers.memory import share_memory
+from svmtune.experiments.study.workers.pool import COMPILED, Worker, run_on_workers
 from svmtune.tuners.tuner import require_count
 
 SLOW_START = 6.0  # seconds; a worker that loads the engine from its cache is ready sooner
@@ -50,7 +50,7 @@ def run_cells(
     if not cells:
         return
     if resources.cluster is not None:
-        from svmtune.experiments.study.cluster import run_on_cluster
+        from svmtune.experiments.study.workers.cluster import run_on_cluster
 
         yield from run_on_cluster(resources.cluster, plan, cells, resources.memory)
         return

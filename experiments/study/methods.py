@@ -20,7 +20,7 @@ from svmtune.tuners import (
     tuner_options,
 )
 from svmtune.tuners.algorithms.population import PopulationTuner
-from svmtune.tuners.specs import parse_spec
+from svmtune.tuners.plugins.specs import parse_spec
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 import cloudpickle
 
 from svmtune.tuners import load_object, ship_by_value, tuner_identity
-from svmtune.tuners.specs import parse_spec
+from svmtune.tuners.plugins.specs import parse_spec
 
 
 def describe(value: Any) -> str:

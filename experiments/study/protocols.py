@@ -16,7 +16,7 @@ from svmtune.evaluation.folds import take_rows
 from svmtune.evaluation.resampling import UnsuitableProcedure, derive_seed, make_splits, single_cv
 from svmtune.experiments.spaces import informed_space
 from svmtune.experiments.study.records import Cell, Outcome, pack_floats, pack_history
-from svmtune.experiments.study.watch import Watch, Watched
+from svmtune.experiments.study.workers.watch import Watch, Watched
 from svmtune.tuners import SearchResult, Space, run_search
 
 # A nested run needs a refit for each test score, so it takes them after these evaluations only.

@@ -6,7 +6,8 @@ from scipy.spatial.distance import cdist
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
-from svmtune.tuners import Space, auto
+from svmtune.tuners import Space
+from svmtune.tuners.algorithms import auto
 
 
 def flat(points):

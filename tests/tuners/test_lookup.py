@@ -13,7 +13,7 @@ from svmtune.tuners import (
     tuner_identity,
     tuner_options,
 )
-from svmtune.tuners.specs import parse_spec
+from svmtune.tuners.plugins.specs import parse_spec
 
 PLUG_IN = """
 from __future__ import annotations

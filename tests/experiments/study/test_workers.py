@@ -14,9 +14,9 @@ import pytest
 
 from svmtune import Tuner, compare, load_study
 from svmtune.experiments.study import execution
-from svmtune.experiments.study.memory import INTERPRETER_BYTES, share_memory
-from svmtune.experiments.study.pool import Backlog
 from svmtune.experiments.study.records import Cell
+from svmtune.experiments.study.workers.memory import INTERPRETER_BYTES, share_memory
+from svmtune.experiments.study.workers.pool import Backlog
 
 # Scores its points, then waits for as long as a file tells it to.
 GATED = """

@@ -10,7 +10,7 @@ import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike
 
-from svmtune.tuners.lookup import make_tuner
+from svmtune.tuners.plugins.lookup import make_tuner
 from svmtune.tuners.search import SearchOver, SearchResult, run_search
 from svmtune.tuners.space import Space
 from svmtune.tuners.tuner import Score, Tuner, tuner_name

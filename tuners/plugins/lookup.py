@@ -12,8 +12,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from svmtune.tuners.identity import ship_by_value
-from svmtune.tuners.specs import parse_spec
+from svmtune.tuners.plugins.identity import ship_by_value
+from svmtune.tuners.plugins.specs import parse_spec
 from svmtune.tuners.tuner import BUILT_IN, Tuner, default_options
 
 ENTRY_POINT_GROUP = "svmtune.tuners"

@@ -22,7 +22,7 @@ from typing import Any
 import psutil
 
 from svmtune.experiments.study.records import Cell, Outcome, Record
-from svmtune.experiments.study.watch import Pulse
+from svmtune.experiments.study.workers.watch import Pulse
 
 TICK = 0.2  # seconds between two looks at the workers, and between two commits
 LARGEST_CHUNK = 256
@@ -30,7 +30,8 @@ LARGEST_CHUNK = 256
 # Ctrl-C reaches the whole process group, and only the parent should act on it.
 _BOOT = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[3:]; "
-    "from svmtune.experiments.study.worker import serve; serve(int(sys.argv[1]), sys.argv[2])"
+    "from svmtune.experiments.study.workers.worker import serve; "
+    "serve(int(sys.argv[1]), sys.argv[2])"
 )
 # One BLAS thread: the cores belong to the workers, and sums keep their order at any --jobs.
 _ENVIRONMENT = {

@@ -12,9 +12,9 @@ from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from svmtune.experiments.spaces import parse_memory
-from svmtune.experiments.study.memory import share_memory
-from svmtune.experiments.study.pool import TICK, Backlog, Worker, supervise
 from svmtune.experiments.study.records import Cell, Outcome, Record
+from svmtune.experiments.study.workers.memory import share_memory
+from svmtune.experiments.study.workers.pool import TICK, Backlog, Worker, supervise
 
 try:
     import distributed

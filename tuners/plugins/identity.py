@@ -20,7 +20,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from svmtune.tuners.source import definition_of
+from svmtune.tuners.plugins.source import definition_of
 from svmtune.tuners.tuner import Tuner, default_options, tuner_name, tuner_options
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")

@@ -1,0 +1,1 @@
+"""The processes that do a study's runs, on this machine or on a Dask cluster."""
