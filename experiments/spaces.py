@@ -1,15 +1,11 @@
 """Search spaces, weights and sizes as users write them, and points as users read them."""
 
 import math
-import re
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import psutil
 
 from svmtune.evaluation.kernels import find_kernel
 from svmtune.tuners import Space
@@ -18,7 +14,6 @@ LOG2 = "log2_"
 SpaceLike = str | Mapping[str, Any] | Space | None
 
 _EXAMPLE = "C=0.01:1000,gamma=2^-15:2^3"
-_UNITS = {"k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
 
 class Range(NamedTuple):
@@ -112,18 +107,6 @@ def space_text(space: Space) -> str:
     )
 
 
-def parse_memory(memory: str | int | None) -> int:
-    """Bytes from a size such as "4GB" or "500M". The default is half of the free memory."""
-    if memory is None:
-        return min(psutil.virtual_memory().available, _container_memory()) // 2
-    if isinstance(memory, int) and memory > 0:
-        return memory
-    size = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([kmgt])(i?b)?", str(memory).strip().lower())
-    if not size or not float(size[1]):
-        raise ValueError(f"Memory is a size with a unit, such as 500MB or 4GB, not {memory!r}.")
-    return int(float(size[1]) * _UNITS[size[2]])
-
-
 def parse_class_weight(text: str) -> str | dict[str, float] | None:
     """`balanced`, `none`, or weights by class name from text such as "yes=5,no=1"."""
     if text in ("balanced", "none"):
@@ -135,14 +118,6 @@ def parse_class_weight(text: str) -> str | dict[str, float] | None:
         raise ValueError(
             f"A class weight is balanced, or weights such as yes=5,no=1, not {text!r}."
         ) from None
-
-
-def _container_memory() -> int:
-    """The limit of a Linux container, inside which psutil sees the whole machine."""
-    try:
-        return int(Path("/sys/fs/cgroup/memory.max").read_text())
-    except (OSError, ValueError):
-        return sys.maxsize
 
 
 def _space_of(ranges: Mapping[str, Range]) -> Space:

@@ -13,7 +13,7 @@ import joblib
 import psutil
 from tqdm import tqdm
 
-from svmtune.experiments.spaces import parse_memory
+from svmtune.experiments.memory import parse_memory
 from svmtune.experiments.study.costs import relative_cost
 from svmtune.experiments.study.plan import Plan
 from svmtune.experiments.study.records import Cell, Outcome, Record

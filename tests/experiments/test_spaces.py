@@ -5,7 +5,6 @@ from svmtune.experiments.spaces import (
     make_space,
     own_space,
     parse_class_weight,
-    parse_memory,
     plain_values,
     space_text,
 )
@@ -45,5 +44,4 @@ def test_any_space_survives_being_written_as_text():
 
 def test_plain_values_sizes_and_weights():
     assert plain_values(["log2_C", "degree"], [3, 2]) == {"C": 8, "degree": 2}
-    assert parse_memory("1.5GB") == parse_memory("1536m") == 3 * 2**29
     assert parse_class_weight("a=b=2, c=0.5") == {"a=b": 2, "c": 0.5}
