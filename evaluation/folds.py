@@ -1,32 +1,14 @@
 """A split as the engines see it: distinct training rows, each with a weight."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from svmtune.evaluation.engine.interface import Fold
+
 NO_ROWS = np.empty(0, np.intp)
-
-
-class Fold(NamedTuple):
-    drawn: np.ndarray  # the training rows as drawn: a bootstrap repeats some
-    train: np.ndarray
-    weights: np.ndarray  # repeats × sample weight × class weight, which multiplies C
-    validation: np.ndarray
-    test: np.ndarray
-
-
-class Predictions(NamedTuple):
-    """For each point, the predictions of all folds' rows, end to end."""
-
-    labels: np.ndarray  # (points, rows), as places in the sorted classes
-    decisions: np.ndarray  # (points, rows, pairs of classes); positive for a pair's first class
-
-
-class Outcome(NamedTuple):
-    validation: Predictions
-    test: Predictions
 
 
 def take_rows(X: Any, rows: np.ndarray) -> Any:
@@ -71,7 +53,7 @@ def make_folds(
             counts = np.bincount(codes[drawn])
             weights = weights * (len(drawn) / (np.count_nonzero(counts) * counts[codes[train]]))
         test = NO_ROWS if tests is None else np.asarray(tests[number], np.intp)
-        folds.append(Fold(drawn, train, weights, validation, test))
+        folds.append(Fold(drawn, train, weights, codes[train], validation, test))
     return folds
 
 

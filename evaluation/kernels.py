@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from svmtune.evaluation.engine.interface import Setting
+
 # Far beyond any useful value, and well inside what single precision can hold.
 LARGEST_EXPONENT = 100
 LARGEST_DEGREE = 20
@@ -15,10 +17,6 @@ class Axis(NamedTuple):
     low: float
     high: float
     integer: bool = False
-
-
-# A point in plain values: C, gamma and degree. A linear kernel has 1 for the last two.
-Setting = tuple[float, float, int]
 
 
 @dataclass(frozen=True)
@@ -35,10 +33,10 @@ class Kernel:
                 f"exponents, as in (log2 C, log2 gamma), from -{limit} to {limit}."
             )
         if len(point) < 3:
-            return 2.0 ** point[0], 2.0 ** point[1] if len(point) == 2 else 1.0, 1
+            return Setting(2.0 ** point[0], 2.0 ** point[1] if len(point) == 2 else 1.0)
         if not 1 <= point[2] <= LARGEST_DEGREE:
             raise ValueError(f"The degree must be from 1 to {LARGEST_DEGREE}, not {point[2]:g}.")
-        return 2.0 ** point[0], 2.0 ** point[1], round(point[2])
+        return Setting(2.0 ** point[0], 2.0 ** point[1], round(point[2]))
 
     def parameters(self, point: Iterable[float]) -> dict[str, Any]:
         """The point as arguments of `SVC`."""

@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from svmtune.evaluation.folds import Predictions
+from svmtune.evaluation.engine.interface import Predictions
 from svmtune.evaluation.resampling import UnsuitableProcedure
 
 Measure = Callable[[np.ndarray, Predictions], np.ndarray]
@@ -70,7 +70,7 @@ class Scorer:
     def __call__(self, predictions: Predictions) -> np.ndarray:
         """A (points, folds) array. A pooled score stands for every fold."""
         if self._metric.name == "accuracy":
-            is_right = predictions.labels == self._truth
+            is_right = predictions.values == self._truth
             return np.add.reduceat(is_right, self._starts, axis=1, dtype=np.int32) / self._sizes
         if self._is_pooled:
             pooled = self._metric.measure(self._truth, predictions)
@@ -138,7 +138,7 @@ class _FromCounts:
     averaged: slice
 
     def __call__(self, truth: np.ndarray, predictions: Predictions) -> np.ndarray:
-        labels = predictions.labels
+        labels = predictions.values
         cells = (labels + self.classes * np.arange(len(labels))[:, None]).ravel()
         hits, predicted = (
             np.bincount(cells, weights, len(labels) * self.classes).reshape(-1, self.classes)

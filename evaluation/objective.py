@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from svmtune.evaluation.engine.fast import FastEngine
-from svmtune.evaluation.folds import Predictions, make_folds
+from svmtune.evaluation.engine.interface import Base, ClassPairs, Formula, Predictions, Transform
+from svmtune.evaluation.folds import make_folds
 from svmtune.evaluation.kernels import Setting, find_kernel
 from svmtune.evaluation.metrics import Scorer, resolve_metric, svc_decisions, too_small_to_rank
 from svmtune.evaluation.preprocessing import Preprocessor, as_table
@@ -75,7 +76,11 @@ class SVMObjective:
         self._preprocessor = Preprocessor(X, y, preprocess)
         self._engine: FastEngine | ReferenceEngine
         if engine == "fast":
-            self._engine = FastEngine(folds, codes, self._preprocessor, self.kernel, jobs, memory)
+            formula = Formula(Base.DOT_PRODUCT, Transform.POWER, self.kernel.coef0)
+            if kernel == "rbf":
+                formula = Formula(Base.SQUARED_DISTANCE, Transform.DECAY)
+            machine = ClassPairs(classes)
+            self._engine = FastEngine(folds, self._preprocessor, formula, machine, jobs, memory)
         else:
             self._engine = ReferenceEngine(folds, codes, self._preprocessor, self.kernel)
         held_out = sum(len(fold.validation) + len(fold.test) for fold in folds)
@@ -114,7 +119,7 @@ class SVMObjective:
 
     def predict(self, point: Any, test: bool = False) -> list[np.ndarray]:
         """For each split, the predicted labels of its validation rows, or of its test rows."""
-        return [self.classes[part.labels] for part in self._predictions(point, test, False)]
+        return [self.classes[part.values] for part in self._predictions(point, test, False)]
 
     def decision_function(self, point: Any, test: bool = False) -> list[np.ndarray]:
         """For each split, the decision values of `SVC(decision_function_shape="ovo")`."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from svmtune.evaluation.folds import Fold, Outcome, Predictions
+from svmtune.evaluation.engine.interface import Fold, HeldOutPredictions, Predictions
 from svmtune.evaluation.kernels import Kernel, Setting, make_svc
 from svmtune.evaluation.preprocessing import Preprocessor
 
@@ -28,7 +28,7 @@ class ReferenceEngine:
 
     def run(
         self, settings: Sequence[Setting], test: bool, decisions: bool, deadline: float
-    ) -> Outcome | None:
+    ) -> HeldOutPredictions | None:
         validation, tested = [], []
         for setting in settings:
             for fold, table in zip(self._folds, self._tables, strict=True):
@@ -42,7 +42,9 @@ class ReferenceEngine:
                     self._predict(model, table[validated if test else table.shape[0] :], decisions)
                 )
                 self.test_seconds += time.thread_time() - began
-        return Outcome(_by_point(validation, len(settings)), _by_point(tested, len(settings)))
+        return HeldOutPredictions(
+            _by_point(validation, len(settings)), _by_point(tested, len(settings))
+        )
 
     def _fit(self, setting: Setting, table: Any, fold: Fold) -> Any:
         labels = self._codes[fold.train]

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from svmtune.evaluation.engine.cholesky import factor_length
+from svmtune.evaluation.engine.interface import Fold, Solution
 from svmtune.evaluation.engine.lanes import WIDTH
 from svmtune.evaluation.engine.smo import MAX_BLOCK
 from svmtune.evaluation.engine.state import (
@@ -20,7 +21,6 @@ from svmtune.evaluation.engine.state import (
     Split,
     Work,
 )
-from svmtune.evaluation.folds import Fold, merge_repeats
 
 # Newton steps are for free sets up to this size; their cost grows with its cube.
 MAX_FACTOR = 2048
@@ -39,11 +39,12 @@ def padded(count: Any) -> Any:
 class Layout:
     """Where each of a fold's rows goes. Equal training rows become one, of their summed weight."""
 
-    def __init__(self, fold: Fold, codes: np.ndarray, row_kinds: np.ndarray) -> None:
+    def __init__(self, fold: Fold, row_kinds: np.ndarray) -> None:
         self.fold = fold
-        trained = len(fold.train)
-        picks, weights = merge_repeats(np.arange(trained), row_kinds[fold.train], fold.weights)
-        labels = codes[fold.train[picks]]
+        keys = row_kinds[fold.train] * (fold.targets.max() + 1) + fold.targets
+        _, first, kinds = np.unique(keys, return_index=True, return_inverse=True)
+        picks = np.sort(first)
+        weights, labels = np.bincount(kinds, fold.weights)[kinds[picks]], fold.targets[picks]
         order, counts = np.argsort(labels, kind="stable"), np.bincount(labels)
         self.labels = np.flatnonzero(counts)
         self.sizes = counts[self.labels]
@@ -68,6 +69,22 @@ class Layout:
         return (
             np.concatenate([self._picks, held_out + len(fold.train)]),
             np.concatenate([self._training_places(), places]),
+        )
+
+    def solution(self, split: Split) -> Solution:
+        classes, places = len(self.labels), self._training_places()
+        own = np.repeat(np.arange(classes), self.sizes)
+        starts = split.pair_starts.reshape(classes, classes)
+        others = np.arange(classes - 1)[:, None]
+        beta = split.beta[starts[own, others + (others >= own)] + places - split.class_starts[own]]
+        used = beta.any(axis=0)
+        return Solution(
+            self._picks[used],
+            beta[:, used],
+            split.bias.copy(),
+            self.labels,
+            np.bincount(own[used], minlength=classes),
+            bool((split.violation <= 1e-3).all()),
         )
 
     def stride(self, kind: int) -> int:
@@ -160,7 +177,7 @@ def make_work(layouts: list[Layout], stop: np.ndarray, coef0: float) -> Work:
     columns = max(layout.training_columns for layout in layouts) + held_out
     pairs = max(math.comb(classes, 2), 1)
     block, factor = min(size, MAX_BLOCK), min(size, MAX_FACTOR)
-    chunk = min(held_out, MAX_CHUNK, padded(DECISION_BYTES // (8 * pairs) + 1))
+    chunk = min(max(held_out, WIDTH), MAX_CHUNK, padded(DECISION_BYTES // (8 * pairs) + 1))
     work = Work(
         stop=stop,
         clock=ctypes.cast(_thread_clock, ctypes.c_void_p).value,

@@ -12,15 +12,27 @@ from typing import Any
 
 import numpy as np
 import psutil
+from scipy import sparse
+from scipy.spatial.distance import cdist
 
 from svmtune.evaluation.engine.allocation import Layout, make_work, work_bytes
 from svmtune.evaluation.engine.fits import compile_engine
+from svmtune.evaluation.engine.interface import (
+    Base,
+    ClassPairs,
+    Fold,
+    FoldRows,
+    Formula,
+    HeldOutPredictions,
+    Machine,
+    Predictions,
+    Setting,
+    Solution,
+    Transform,
+)
 from svmtune.evaluation.engine.ordering import solving_order
 from svmtune.evaluation.engine.state import GROUP, POLYNOMIAL, RBF, Batch, Geometry, Split
 from svmtune.evaluation.engine.threads import share_out
-from svmtune.evaluation.folds import Fold, Outcome, Predictions
-from svmtune.evaluation.kernels import Kernel, Setting
-from svmtune.evaluation.preprocessing import Preprocessor
 
 ARCHIVE_BYTES = 2**27
 MAX_SLOTS = 512
@@ -43,23 +55,33 @@ class FastEngine:
     def __init__(
         self,
         folds: Sequence[Fold],
-        codes: np.ndarray,
-        preprocessor: Preprocessor,
-        kernel: Kernel,
+        rows: FoldRows,
+        formula: Formula,
+        machine: Machine,
         jobs: int,
         memory: int | None,
     ) -> None:
         if jobs < 1:
             raise ValueError(f"jobs must be 1 or more, not {jobs}.")
-        self._arguments = folds, codes, preprocessor, kernel, jobs, memory
-        self._preprocessor, self._kind = preprocessor, RBF if kernel.name == "rbf" else POLYNOMIAL
-        row_kinds = np.unique(preprocessor.row_kinds() * len(codes) + codes, return_inverse=True)[1]
-        self._layouts = layouts = [Layout(fold, codes, row_kinds) for fold in folds]
+        if not isinstance(machine, ClassPairs) or formula.base not in (
+            Base.SQUARED_DISTANCE,
+            Base.DOT_PRODUCT,
+        ):
+            raise NotImplementedError(
+                "The fast engine has classes, with RBF, linear and polynomial kernels."
+            )
+        self._arguments = folds, rows, formula, machine, jobs, memory
+        self._preprocessor, self._kind = (
+            rows,
+            RBF if formula.transform is Transform.DECAY else POLYNOMIAL,
+        )
+        row_kinds = rows.row_kinds()
+        self._layouts = layouts = [Layout(fold, row_kinds) for fold in folds]
         self._validation_starts = np.cumsum([0] + [len(fold.validation) for fold in folds]).tolist()
         self._test_starts = np.cumsum([0] + [len(fold.test) for fold in folds]).tolist()
-        self._pairs = math.comb(int(codes.max()) + 1, 2)
+        self._pairs = math.comb(machine.classes, 2)
         self._values = sum(layout.size * layout.largest_pair for layout in layouts)
-        self._features = preprocessor.width(folds[0])
+        self._features = rows.width(folds[0])
         self._largest_pair = max(layout.largest_pair for layout in layouts)
 
         slot_bytes = [4 * (layout.size + layout.pairs + 1) for layout in layouts]
@@ -77,7 +99,7 @@ class FastEngine:
         )
 
         self._stop = np.zeros(1, np.int32)
-        self._works = [make_work(layouts, self._stop, kernel.coef0) for _ in range(jobs)]
+        self._works = [make_work(layouts, self._stop, formula.coef0) for _ in range(jobs)]
         self._splits: dict[int, Split] = {}
         self._geometries: dict[int, Geometry] = {}
         self._batch = Batch(validation_width=self._validation_starts[-1])
@@ -113,36 +135,54 @@ class FastEngine:
         return solving_order(settings, self._slots // 2)
 
     def run(
-        self, settings: Sequence[Setting], test: bool, decisions: bool, deadline: float
-    ) -> Outcome | None:
+        self,
+        settings: Sequence[Setting],
+        test: bool,
+        decisions: bool,
+        deadline: float,
+        folds: Sequence[int] | None = None,
+    ) -> HeldOutPredictions | None:
         """Every point's predictions, valid until the next call; None if time ran out."""
-        count, folds = len(settings), len(self._layouts)
+        count, chosen = len(settings), range(len(self._layouts)) if folds is None else folds
         self._size_batch(count, test, decisions)
-        self._points[:count] = settings
-        is_prepared = len(self._geometries) == folds
+        self._points[:count] = [setting[:3] for setting in settings]
+        is_prepared = len(self._geometries) == len(self._layouts)
         # A distance costs as much as a kernel value for every few features.
         values = self._values * (count + (0 if is_prepared else self._features // 8))
         limit = THREADED_VALUES if len(self._works) > 1 else QUICK_VALUES
         is_quick = values < limit and self._largest_pair <= QUICK_ROWS
-        if is_quick and is_prepared:
-            self._evaluate(self._works[0].address, self._batch.address, 0, folds, 0, count)
+        if is_quick and is_prepared and folds is None:
+            self._evaluate(self._works[0].address, self._batch.address, 0, len(chosen), 0, count)
         elif is_quick:
-            for fold in range(folds):
+            for fold in chosen:
                 self._run_piece(0, fold, 0, count, True)
-        elif not self._run_in_threads(count, deadline):
+        elif not self._run_in_threads(chosen, count, deadline):
             return None
-        validation, tested = self._outcome
-        return Outcome(
-            Predictions(validation.labels[:count], validation.decisions[:count]),
-            Predictions(tested.labels[:count], tested.decisions[:count]),
-        )
+        parts = []
+        for part, starts in zip(
+            self._outcome, (self._validation_starts, self._test_starts), strict=True
+        ):
+            rows: Any = slice(None)
+            if folds is not None and part.values.shape[1]:
+                rows = np.concatenate([np.arange(starts[fold], starts[fold + 1]) for fold in folds])
+            parts.append(Predictions(part.values[:count, rows], part.decisions[:count, rows]))
+        return HeldOutPredictions(*parts)
 
-    def _run_in_threads(self, count: int, deadline: float) -> bool:
+    def solve(self, setting: Setting, deadline: float) -> Solution:
+        keeps, self._keeps_solutions = self._keeps_solutions, True
+        self._splits.setdefault(0, self._layouts[0].make_split(self._slots, 0, 0))
+        self._batch.splits[0] = self._splits[0].address
+        is_done = self.run([setting], False, False, deadline, [0]) is not None
+        self._keeps_solutions = keeps
+        solution = self._layouts[0].solution(self._splits[0])
+        return solution._replace(converged=solution.converged and is_done)
+
+    def _run_in_threads(self, folds: Sequence[int], count: int, deadline: float) -> bool:
         try:
             share_out(
                 self._run_piece,
                 len(self._works),
-                len(self._layouts),
+                folds,
                 count,
                 self._stop,
                 deadline - time.monotonic(),
@@ -187,8 +227,35 @@ class FastEngine:
         batch.test_labels = np.empty((count, tested), np.int32)
         batch.validation_decisions = np.zeros((count, validated, pairs))
         batch.test_decisions = np.zeros((count, tested, pairs))
-        self._outcome = Outcome(
+        self._outcome = HeldOutPredictions(
             Predictions(batch.validation_labels, batch.validation_decisions),
             Predictions(batch.test_labels, batch.test_decisions),
         )
         self._batch_shape = count, test, decisions
+
+
+def decide(
+    solution: Solution, vectors: Any, rows: Any, formula: Formula, setting: Setting, decisions: bool
+) -> Predictions:
+    """One point's predictions of new prepared rows, from a fitted SVM's plain arrays."""
+    classes, starts = len(solution.classes), np.cumsum([0, *solution.class_sizes])
+    first, second = np.triu_indices(classes, 1)
+    sums = np.zeros((rows.shape[0], len(first)))
+    vectors = vectors.toarray() if sparse.issparse(vectors) else vectors
+    for top in range(0, rows.shape[0], 256):
+        part = rows[top : top + 256]
+        part = part.toarray() if sparse.issparse(part) else part
+        if formula.transform is Transform.DECAY:
+            values = np.exp(-setting.gamma * cdist(part, vectors, "sqeuclidean"))
+        else:
+            values = (setting.gamma * part @ vectors.T + formula.coef0) ** setting.degree
+        for pair, (a, b) in enumerate(zip(first, second, strict=True)):
+            for own, row in ((a, b - 1), (b, a)):
+                span = slice(starts[own], starts[own + 1])
+                sums[top : top + 256, pair] += values[:, span] @ solution.coefficients[row, span]
+    sums += solution.intercepts
+    winners = np.where(sums > 0, first, second)
+    votes = np.stack([(winners == own).sum(axis=1) for own in range(classes)], axis=1)
+    return Predictions(
+        solution.classes[votes.argmax(axis=1)][None], sums[None, :, : None if decisions else 0]
+    )

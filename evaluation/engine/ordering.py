@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Collection
 
-from svmtune.evaluation.kernels import Setting
+from svmtune.evaluation.engine.interface import Setting
 
 # Points of one kernel share the most, so a tile is cut across C only once it is this much taller
 # than wide, in doublings.
@@ -15,7 +15,7 @@ def solving_order(settings: Collection[Setting], tile_size: int) -> list[Setting
     """Tile by tile; within a tile the kernels from coarse to fine, and each by rising C."""
     if len(settings) < 2:
         return list(settings)
-    ordered = sorted(settings, key=lambda setting: setting[::-1])
+    ordered = sorted(settings, key=lambda setting: setting[2::-1])
     kernels = [list(group) for _, group in itertools.groupby(ordered, lambda setting: setting[1:])]
     if len(ordered) <= tile_size or len(kernels) == 1:
         # Between two solved kernels a start is interpolated, which beats extrapolating it.

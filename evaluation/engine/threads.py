@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
 import numpy as np
@@ -15,7 +15,7 @@ PIECES = 16
 def share_out(
     run_piece: Callable[[int, int, int, int, bool], None],
     threads: int,
-    folds: int,
+    folds: Sequence[int],
     points: int,
     stop: np.ndarray,
     seconds: float,
@@ -24,7 +24,7 @@ def share_out(
 
     `stop[0]` is set, and the threads have ended, if time runs out or anything raises.
     """
-    waiting, lock, unfinished = deque((fold, 0) for fold in range(folds)), threading.Lock(), [folds]
+    waiting, lock, unfinished = deque((fold, 0) for fold in folds), threading.Lock(), [len(folds)]
 
     def serve(thread: int) -> None:
         while not stop[0]:

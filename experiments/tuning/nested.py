@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from svmtune.evaluation.data.wording import quoted
-from svmtune.evaluation.folds import Predictions
+from svmtune.evaluation.engine.interface import Predictions
 from svmtune.evaluation.metrics import Metric, too_small_to_rank
 from svmtune.evaluation.resampling import derive_seed, make_splits
 from svmtune.experiments.tuning.search import Recipe, Rows, search

@@ -10,7 +10,7 @@ import pandas as pd
 
 from svmtune.evaluation.data import NewRows, read_new_rows
 from svmtune.evaluation.data.wording import names_of
-from svmtune.evaluation.folds import Predictions
+from svmtune.evaluation.engine.interface import Predictions
 from svmtune.evaluation.metrics import resolve_metric
 from svmtune.experiments.reporting.spreadsheet import as_text, write_csv
 from svmtune.experiments.tuning.ids import beside_ids
