@@ -21,6 +21,12 @@ class Dataset:
     X: pd.DataFrame | sparse.csr_matrix  # columns of floats or of text, NaN where missing
     y: np.ndarray  # the user's labels: whole numbers, text or booleans
     target: str
+    task: str = "classification"  # or "regression", where y holds floats
+    time: np.ndarray | None = None  # a number for each row, if folds should follow time
+    time_column: str | None = None  # None beside `time`: the rows' own order
+    weights: np.ndarray | None = None
+    horizon: int | None = None  # of a forecast
+    offset: np.ndarray | None = None  # of a forecast: each row's last known value
     groups: np.ndarray | None = None
     group_column: str | None = None
     replicates: str | None = None  # the id shared by replicates, whether or not it is the groups

@@ -54,6 +54,10 @@ def load_dataset(
     source: Any,
     target: str | int | None = None,
     *,
+    task: str | None = None,
+    time: str | int | None = None,
+    lags: int | None = None,
+    horizon: int | None = None,
     groups: Any = None,
     drop: Columns = (),
     keep: Columns = (),
@@ -74,6 +78,8 @@ def load_dataset(
     if isinstance(source, Dataset):
         source = source.without_duplicates() if drop_duplicates else source
         return replace(source, name=name or source.name)
+    if (task, time, lags, horizon) != (None,) * 4:
+        raise NotImplementedError("The reader does not take a task, time or lags yet.")
     if letter_case not in (None, *LETTER_CASES):
         raise ValueError(f"--letter-case is merge or keep, not {quoted(letter_case)}.")
     options = FileOptions(**file_options)

@@ -2,16 +2,19 @@
 
 from svmtune.evaluation.resampling.names import (
     NAMED_PROCEDURES,
+    PROCEDURES_IN_TIME,
     UnsuitableProcedure,
     check_procedure,
 )
 from svmtune.evaluation.resampling.seeds import derive_seed
-from svmtune.evaluation.resampling.splits import make_splits, single_cv
+from svmtune.evaluation.resampling.splits import default_procedure, make_splits, single_cv
 
 __all__ = [
     "NAMED_PROCEDURES",
+    "PROCEDURES_IN_TIME",
     "UnsuitableProcedure",
     "check_procedure",
+    "default_procedure",
     "derive_seed",
     "make_splits",
     "single_cv",

@@ -25,6 +25,11 @@ NAMED_PROCEDURES = {
     "resub": "train and validate on all rows",
     "loo": "leave one row, or one group, out",
 }
+PROCEDURES_IN_TIME = {
+    "blocked5": "5 folds, each one stretch of time",
+    "forward5": "5 splits that train on the past and validate on what follows",
+    "forward5gap10": "the same, without the 10 times before each validation part",
+}
 
 _GRAMMAR = re.compile(
     r"(?:(?P<repeats>[0-9]{1,6})x)?"
@@ -32,6 +37,7 @@ _GRAMMAR = re.compile(
     r"|(?P<train>[0-9]{1,2})/(?P<validation>[0-9]{1,2}))"
     r"(?P<bis>bis)?"
 )
+_IN_TIME = re.compile(r"(blocked|forward)([0-9]{1,6})(?:gap([0-9]{1,9}))?")
 
 
 class UnsuitableProcedure(ValueError):
@@ -40,7 +46,7 @@ class UnsuitableProcedure(ValueError):
 
 @dataclass(frozen=True)
 class Procedure:
-    """A parsed name. `kind` is kf, invkf, boot, holdout, resub or loo."""
+    """A parsed name. `kind` is kf, invkf, boot, holdout, resub, loo, blocked or forward."""
 
     name: str
     kind: str
@@ -48,6 +54,7 @@ class Procedure:
     folds: int = 1
     train_percent: int = 0
     validation_percent: int = 0
+    gap: int = 0
 
 
 def check_procedure(name: str) -> Procedure:
@@ -55,12 +62,18 @@ def check_procedure(name: str) -> Procedure:
     text = name.strip().lower()
     if text in ("resub", "loo"):
         return Procedure(text, text)
+    if in_time := _IN_TIME.fullmatch(text):
+        kind, folds, gap = in_time.groups("0")
+        if int(folds) < (fewest := 2 if kind == "blocked" else 1):
+            raise ValueError(f"the procedure {name!r} needs at least {fewest} folds")
+        return Procedure(text, kind, folds=int(folds), gap=int(gap))
     match = _GRAMMAR.fullmatch(text)
     if match is None:
         raise ValueError(
             f"unknown resampling procedure {name!r}. Use kfK (such as kf5), invkfK, "
             "TRAIN/VALIDATION in percent (80/20) or boot, each with an optional number of "
-            "repeats in front (2xkf5, 10xboot); or resub, or loo."
+            "repeats in front (2xkf5, 10xboot); resub or loo; or, in time, blockedK or "
+            "forwardK, each with an optional gap (forward5gap10)."
         )
     repeats = int(match["repeats"] or 1)
     if repeats < 1:

@@ -16,8 +16,9 @@ Split = tuple[Rows, Rows]
 class Sampler:
     """Draws folds, hold-outs and bootstrap samples from one data set's labels and groups."""
 
-    def __init__(self, y: ArrayLike, groups: ArrayLike | None) -> None:
-        self.labels = _codes(y, "labels")
+    def __init__(self, y: ArrayLike, strata: ArrayLike | None, groups: ArrayLike | None) -> None:
+        self.labels = _codes(y if strata is None else strata, "labels")
+        self.has_classes = strata is None or self.labels.any()
         self.rows = len(self.labels)
         self.grouped = groups is not None
         self.unit_of_row = np.arange(self.rows) if groups is None else _codes(groups, "groups")

@@ -2,12 +2,14 @@
 
 import copy
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from svmtune.evaluation.resampling.chronology import Timeline
 from svmtune.evaluation.resampling.names import Procedure, UnsuitableProcedure, check_procedure
 from svmtune.evaluation.resampling.sampling import Rows, Sampler, Split
 from svmtune.evaluation.resampling.seeds import derive_seed
@@ -16,22 +18,45 @@ MAX_SPLITS = 10_000
 MAX_INDICES = 50_000_000  # splits × rows: 400 MB of indices
 
 
+def default_procedure(
+    folds: int,
+    strata: ArrayLike,
+    groups: ArrayLike | None = None,
+    time: ArrayLike | None = None,
+    horizon: int | None = None,
+) -> str:
+    """The name of the cross-validation that suits these rows. A forecast has a `horizon`."""
+    if horizon:
+        return f"forward{folds}gap{horizon}"
+    return f"kf{folds}" if time is None else f"blocked{folds}"
+
+
 def make_splits(
-    resampling: Any, y: ArrayLike, *, groups: ArrayLike | None = None, seed: int = 0
+    resampling: Any,
+    y: ArrayLike,
+    *,
+    strata: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    time: ArrayLike | None = None,
+    X: Any = None,
+    seed: int = 0,
 ) -> list[Split]:
     """The (train, validation) row indices of a procedure.
 
     `resampling` is a name, a number of folds, a scikit-learn splitter or a list of index pairs.
     A bootstrap's `train` repeats indices. Where a class has one row, a split may train on a
     single class; `UnsuitableProcedure` is raised if every split would.
+
+    Draws are stratified by `strata`, or else by `y`; one stratum means that there are no classes.
+    Only `blockedK`, `forwardK` and a number of folds follow `time`. A splitter is given `X`.
     """
-    sampler = Sampler(y, groups)
+    sampler = Sampler(y, strata, groups)
     if isinstance(resampling, Integral):
-        resampling = f"kf{resampling}"
+        resampling = default_procedure(int(resampling), sampler.labels, groups, time)
     if isinstance(resampling, str):
-        return _named_splits(check_procedure(resampling), sampler, seed)
+        return _named_splits(check_procedure(resampling), sampler, time, seed)
     if hasattr(resampling, "split"):
-        resampling = _run_splitter(resampling, y, groups, seed)
+        resampling = _run_splitter(resampling, X, y, groups, seed)
     if not isinstance(resampling, Iterable):
         raise ValueError(
             "resampling must be a name such as 'kf5', a scikit-learn splitter or a list of "
@@ -44,16 +69,36 @@ def make_splits(
 
 
 def single_cv(
-    y: ArrayLike, k: int = 10, *, groups: ArrayLike | None = None, seed: int = 0
+    y: ArrayLike,
+    k: int = 10,
+    *,
+    strata: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    time: ArrayLike | None = None,
+    horizon: int | None = None,
+    seed: int = 0,
 ) -> list[tuple[Rows, Rows, Rows]]:
-    """(train, validation, test) of each rotation: fold i tests and fold i + 1 validates."""
+    """(train, validation, test) of each rotation: fold i tests and fold i + 1 validates.
+
+    With `time` the folds are blocks. A forecast, which has a `horizon`, trains on the past,
+    validates on the next block and tests on the one after.
+    """
     if k < 3:
         raise ValueError(f"single cross-validation needs at least 3 folds, not {k}")
     name = f"single cross-validation with {k} folds"
-    sampler = Sampler(y, groups)
+    sampler = Sampler(y, strata, groups)
     sampler.require(k, name)
     _require_room(name, k, sampler)
-    fold_of_row = sampler.folds(k, derive_seed(seed, "single-cv", k))
+    if horizon:
+        steps = _filled(name, list(Timeline(sampler, time).forward(k + 1, horizon)))
+        return [
+            (train, np.intersect1d(validation, past), test)
+            for (train, validation), (past, test) in pairwise(steps)
+        ]
+    if time is None:
+        fold_of_row = sampler.folds(k, derive_seed(seed, "single-cv", k))
+    else:
+        fold_of_row = Timeline(sampler, time).blocks(k)
     rotations = []
     for fold in range(k):
         ahead = (fold_of_row - fold) % k
@@ -64,25 +109,38 @@ def single_cv(
     return rotations
 
 
-def _named_splits(procedure: Procedure, sampler: Sampler, seed: int) -> list[Split]:
+def _named_splits(
+    procedure: Procedure, sampler: Sampler, time: ArrayLike | None, seed: int
+) -> list[Split]:
     sampler.require(procedure.folds, procedure.name)
     count = sampler.units if procedure.kind == "loo" else procedure.repeats * procedure.folds
     _require_room(procedure.name, count, sampler)
     splits = [
         split
         for repeat in range(procedure.repeats)
-        for split in _draw(procedure, sampler, derive_seed(seed, procedure.name, repeat))
+        for split in _draw(procedure, sampler, time, derive_seed(seed, procedure.name, repeat))
     ]
     if any(len(validation) == 0 for _, validation in splits):
         raise UnsuitableProcedure(
-            f"{procedure.name} leaves nothing to validate on, because no class has a second "
+            f"{procedure.name} leaves nothing to validate on, because "
+            f"{'no class has a' if sampler.has_classes else 'there is no'} second "
             f"{'group' if sampler.grouped else 'row'}"
         )
     _require_two_classes(procedure.name, (train for train, _ in splits), sampler)
+    return _filled(procedure.name, splits)
+
+
+def _filled(name: str, splits: list[Split]) -> list[Split]:
+    if any(len(train) == 0 for train, _ in splits):
+        raise UnsuitableProcedure(
+            f"{name} leaves a split nothing to train on: use a smaller gap or fewer folds"
+        )
     return splits
 
 
-def _draw(procedure: Procedure, sampler: Sampler, seed: int) -> Iterator[Split]:
+def _draw(
+    procedure: Procedure, sampler: Sampler, time: ArrayLike | None, seed: int
+) -> Iterator[Split]:
     match procedure.kind:
         case "kf":
             yield from _hold_out_each(sampler.folds(procedure.folds, seed))
@@ -95,6 +153,10 @@ def _draw(procedure: Procedure, sampler: Sampler, seed: int) -> Iterator[Split]:
             yield sampler.holdout(procedure.train_percent, procedure.validation_percent, seed)
         case "boot":
             yield sampler.bootstrap(seed)
+        case "blocked":
+            yield from Timeline(sampler, time).blocked(procedure.folds, procedure.gap)
+        case "forward":
+            yield from Timeline(sampler, time).forward(procedure.folds, procedure.gap)
         case "resub":
             yield np.arange(sampler.rows), np.arange(sampler.rows)
 
@@ -113,21 +175,25 @@ def _require_room(name: str, count: int, sampler: Sampler) -> None:
 
 
 def _require_two_classes(name: str, trains: Iterable[Rows], sampler: Sampler) -> None:
-    if not any(len(train) and np.ptp(sampler.labels[train]) for train in trains):
+    if sampler.has_classes and not any(
+        len(train) and np.ptp(sampler.labels[train]) for train in trains
+    ):
         raise UnsuitableProcedure(
             f"{name} leaves only one class to train on in every split: it needs more "
             f"{'groups' if sampler.grouped else 'rows'} of at least two classes"
         )
 
 
-def _run_splitter(splitter: Any, y: ArrayLike, groups: ArrayLike | None, seed: int) -> list[Any]:
+def _run_splitter(
+    splitter: Any, X: Any, y: ArrayLike, groups: ArrayLike | None, seed: int
+) -> list[Any]:
     # A seeded copy: the splitter would otherwise draw from, and move, a shared generator.
     splitter = copy.deepcopy(splitter)
     if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
         splitter.random_state = derive_seed(seed, "splitter")
     labels = np.asarray(y)
     try:
-        return list(splitter.split(np.zeros((len(labels), 1)), labels, groups))
+        return list(splitter.split(np.zeros((len(labels), 1)) if X is None else X, labels, groups))
     except ValueError as error:
         raise UnsuitableProcedure(f"{type(splitter).__name__} cannot run: {error}") from error
 
