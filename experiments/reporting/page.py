@@ -2,7 +2,7 @@
 
     write_page(out, "Iris", [Section("Scores", [
         "A paragraph.",
-        Table("scores", "Scores by class.", frame),
+        PageTable("scores", "Scores by class.", frame),
         Chart("surface", "The search.", lambda figure: figure.subplots().plot(x, y)),
     ])])
 
@@ -38,7 +38,7 @@ Format = str | Callable[[Any], str]
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     """A table. Its index is not shown, and `name` is the stem of its files."""
 
     name: str
@@ -82,7 +82,7 @@ class Code:
     text: str
 
 
-Block = str | Table | Chart | Lead | Note | Code
+Block = str | PageTable | Chart | Lead | Note | Code
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def files_of_page(out: Path) -> set[str]:
 
 
 def _write_block(block: Block, out: Path) -> dict[str, Any]:
-    if isinstance(block, Table):
+    if isinstance(block, PageTable):
         return _write_table(block, out)
     if isinstance(block, Chart):
         png, pdf = render(block.draw, block.size)
@@ -144,7 +144,7 @@ def _write_block(block: Block, out: Path) -> dict[str, Any]:
     return {"kind": type(block).__name__.lower(), "text": block.text}
 
 
-def _write_table(table: Table, out: Path) -> dict[str, Any]:
+def _write_table(table: PageTable, out: Path) -> dict[str, Any]:
     frame = table.frame
     header = [str(name) for name in frame.columns]
     formats = [table.formats.get(name) for name in frame.columns]

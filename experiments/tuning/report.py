@@ -7,7 +7,15 @@ from pathlib import Path
 import pandas as pd
 
 from svmtune.evaluation.data.wording import counted, quoted
-from svmtune.experiments.reporting.page import Block, Chart, Lead, Note, Section, Table, write_page
+from svmtune.experiments.reporting.page import (
+    Block,
+    Chart,
+    Lead,
+    Note,
+    PageTable,
+    Section,
+    write_page,
+)
 from svmtune.experiments.reporting.style import COLUMN
 from svmtune.experiments.tuning.figures import draw_confusion, draw_roc, draw_surface
 from svmtune.experiments.tuning.intervals import LEVEL, Interval
@@ -51,7 +59,7 @@ def _result(result: TuneResult) -> list[Block]:
         "fit that never saw it. The saved model was then tuned and fitted on all rows. Its "
         f"validation score, {result.search.best_score:.3f}, guided that search and is no estimate.",
         *map(Note, result.cautions),
-        Table("estimate", caption, table),
+        PageTable("estimate", caption, table),
     ]
 
 
@@ -60,14 +68,14 @@ def _classes(result: TuneResult) -> list[Block]:
     counts = confusion.rename(columns=lambda label: f"predicted {label}")
     side = min(6.5, 2.2 + 0.14 * len(confusion))
     return [
-        Table("per_class", "Scores by class, on held-out rows.", result.assessment.per_class),
+        PageTable("per_class", "Scores by class, on held-out rows.", result.assessment.per_class),
         Chart(
             "confusion",
             "Confusion matrix of the held-out rows, shaded by the share of each true class.",
             partial(draw_confusion, confusion),
             (max(COLUMN, side + 0.4), side),
         ),
-        Table(
+        PageTable(
             "confusion",
             "The confusion matrix as a table.",
             counts.rename_axis("true class").reset_index(),
@@ -81,7 +89,7 @@ def _roc(result: TuneResult) -> list[Block]:
     if two is None:
         return []
     scores = {"AUC": two.auc, "Sensitivity": two.sensitivity, "Specificity": two.specificity}
-    table = Table(
+    table = PageTable(
         "two_classes",
         f"Held-out rows, with {quoted(result.model.positive)} as the positive class "
         "(--positive names the other).",
@@ -115,14 +123,14 @@ def _search(result: TuneResult) -> list[Block]:
             partial(draw_surface, result.search, result.model.metric),
             (4.6, 3.2),
         ),
-        Table(
+        PageTable(
             "folds",
             "What each outer fold's search chose. Very different values often score alike, since "
             "a larger C makes up for a smaller gamma.",
             result.folds,
             _PARAMETERS,
         ),
-        Table(
+        PageTable(
             "search", "Every point scored on all rows.", result.history, _PARAMETERS, folded=True
         ),
     ]

@@ -6,7 +6,7 @@ import pandas as pd
 
 from svmtune.experiments.reporting.charts import baseline as charts
 from svmtune.experiments.reporting.charts.layout import method_styles, size_with_legend
-from svmtune.experiments.reporting.page import Block, Chart, Section, Table
+from svmtune.experiments.reporting.page import Block, Chart, PageTable, Section
 from svmtune.experiments.reporting.sections.scores import with_names
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics.baseline import FEWEST_FOR_VERDICT
@@ -29,11 +29,11 @@ def baseline_sections(analysis: Analysis, sizes: pd.DataFrame | None) -> list[Se
     ]
 
 
-def _table(name: str, caption: str, table: pd.DataFrame, formats: dict) -> Table:
+def _table(name: str, caption: str, table: pd.DataFrame, formats: dict) -> PageTable:
     if "constant" in table and table["constant"].any():
         caption += " An interval of no width means the same value on every data set."
     shown = table.drop(columns=["constant", "v", "nonzero", "exact"], errors="ignore")
-    return Table(
+    return PageTable(
         name,
         caption,
         with_names(shown.dropna(axis="columns", how="all").rename(columns=HEADINGS), "method"),
@@ -68,7 +68,7 @@ def _marks(analysis: Analysis) -> list[Block]:
     )
     if (most := analysis.summary["repeats"].max()) < FEWEST_FOR_VERDICT:
         caption += f" With {most} repeats the test can hardly show a difference."
-    return [Table("per-dataset-counts", caption, with_names(counts, "method"))]
+    return [PageTable("per-dataset-counts", caption, with_names(counts, "method"))]
 
 
 def _excess_loss(analysis: Analysis, sizes: pd.DataFrame | None) -> list[Block]:

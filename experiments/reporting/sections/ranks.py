@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from svmtune.experiments.reporting.charts import ranks as charts
-from svmtune.experiments.reporting.page import Block, Chart, Section, Table
+from svmtune.experiments.reporting.page import Block, Chart, PageTable, Section
 from svmtune.experiments.reporting.sections.scores import with_names
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics.ranks import ALPHA, Friedman, Nemenyi, cliques
@@ -22,7 +22,7 @@ def ranks_section(analysis: Analysis) -> Section:
         table = analysis.win_tie_loss.copy()
         table.insert(0, "mean rank", ranks)
         blocks.append(
-            Table(
+            PageTable(
                 "win-tie-loss",
                 f"Mean rank and win-tie-loss on {sets}. A method wins where it leads all others "
                 f"by more than {analysis.tie:g}, ties where it is within that of the best, and "
@@ -71,11 +71,11 @@ def _diagram(ranks: pd.Series, friedman: Friedman, nemenyi: Nemenyi, sets: str) 
     return Chart("critical-difference", caption, draw, size)
 
 
-def _matrix(ranks: pd.Series, nemenyi: Nemenyi, sets: str) -> Table:
+def _matrix(ranks: pd.Series, nemenyi: Nemenyi, sets: str) -> PageTable:
     order = ranks.sort_values(kind="stable").index
     p, significant = nemenyi.p.loc[order, order], nemenyi.significant.loc[order, order]
     cells = (p.map(p_text) + np.where(significant, " *", "")).mask(np.eye(len(p), dtype=bool), "")
-    return Table(
+    return PageTable(
         "nemenyi",
         f"Nemenyi's p for each pair, on {sets}. A star marks a difference at 5%, given that "
         "Friedman's test finds one. For a pair with the baseline, the conclusion follows "
@@ -86,10 +86,10 @@ def _matrix(ranks: pd.Series, nemenyi: Nemenyi, sets: str) -> Table:
     )
 
 
-def _pairwise(pairs: pd.DataFrame, methods: list[str], tie: float) -> Table:
+def _pairwise(pairs: pd.DataFrame, methods: list[str], tie: float) -> PageTable:
     counts = pairs[["win", "tie", "loss"]].astype(str).agg("–".join, axis=1)
     cells = pairs.assign(counts=counts).pivot(index="method", columns="against", values="counts")
-    return Table(
+    return PageTable(
         "pairwise-win-tie-loss",
         "Wins, ties and losses of the row's method against the column's, on the data sets where "
         f"both have a score. A tie is within {tie:g}.",

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from svmtune.experiments.reporting.page import Block, Code, Note, Section, Table
+from svmtune.experiments.reporting.page import Block, Code, Note, PageTable, Section
 from svmtune.experiments.reporting.sections.scores import LONG_TABLE
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics.bootstrap import REPLICATES
@@ -99,7 +99,7 @@ def runs_section(analysis: Analysis, results: "StudyResults | None") -> Section:
     return Section("Runs", blocks)
 
 
-def _effort(results: "StudyResults") -> Table:
+def _effort(results: "StudyResults") -> PageTable:
     runs = results.runs
     events = pd.DataFrame(
         {
@@ -117,7 +117,7 @@ def _effort(results: "StudyResults") -> Table:
     searches = runs[runs["status"].isin(SCORED)].groupby("method")
     table = table.join(searches[["evaluations", "seconds"]].mean())
     table = table.join(events.loc[:, events.any()].groupby(runs["method"]).sum())
-    return Table(
+    return PageTable(
         "effort",
         "The runs of each method, with the mean evaluations spent and CPU seconds of a search.",
         table.reset_index(),
@@ -133,7 +133,7 @@ def _problems(runs: pd.DataFrame) -> list[Block]:
     cells = troubled.groupby([*CELL, "status"], sort=False)["reason"]
     table = cells.agg(runs="size", reason="first").reset_index()
     caption = "Runs that failed, were skipped or timed out, with the first reason given."
-    return [Table("problems", caption, table, folded=len(table) > LONG_TABLE)]
+    return [PageTable("problems", caption, table, folded=len(table) > LONG_TABLE)]
 
 
 def _basis(analysis: Analysis) -> list[Block]:
@@ -157,7 +157,7 @@ def _basis(analysis: Analysis) -> list[Block]:
     caption = (
         f"The data sets that each statistic rests on. Any not listed here rests on all {total}."
     )
-    return [Table("left-out", caption, table, folded=len(table) > LONG_TABLE)]
+    return [PageTable("left-out", caption, table, folded=len(table) > LONG_TABLE)]
 
 
 def methods_section(
@@ -170,7 +170,7 @@ def methods_section(
         sets = results.datasets.filter(["dataset", "rows", "features", "classes"])
         blocks += [
             _settings(results.methods),
-            Table("datasets", "The data sets.", sets, folded=len(sets) > LONG_TABLE),
+            PageTable("datasets", "The data sets.", sets, folded=len(sets) > LONG_TABLE),
         ]
         paragraph = f"{_describe_study(results)} {paragraph} {_describe_software(results)}"
     blocks.append(paragraph.strip())
@@ -179,7 +179,7 @@ def methods_section(
     return Section("Methods", blocks)
 
 
-def _settings(methods: pd.DataFrame) -> Table:
+def _settings(methods: pd.DataFrame) -> PageTable:
     table = methods[["method", "tuner", "budget", "resampling", "kernel"]].assign(
         space=[
             ", ".join(
@@ -193,7 +193,7 @@ def _settings(methods: pd.DataFrame) -> Table:
     caption = (
         "The settings of every method. An option shown as auto follows the budget or the data."
     )
-    return Table("settings", caption, table.dropna(axis="columns", how="all"))
+    return PageTable("settings", caption, table.dropna(axis="columns", how="all"))
 
 
 def _options_text(options: Mapping[str, Any]) -> str:

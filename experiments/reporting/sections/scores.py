@@ -13,7 +13,7 @@ from svmtune.experiments.reporting.charts.layout import (
     method_styles,
     size_with_legend,
 )
-from svmtune.experiments.reporting.page import MISSING, Block, Chart, Format, Section, Table
+from svmtune.experiments.reporting.page import MISSING, Block, Chart, Format, PageTable, Section
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics.ranks import rank_rows
 from svmtune.experiments.statistics.runs import CELL, repeat_means
@@ -51,7 +51,7 @@ def scores_section(analysis: Analysis, score: str, default: str | None) -> Secti
     return Section("Scores", blocks)
 
 
-def _means(analysis: Analysis, score: str) -> Table:
+def _means(analysis: Analysis, score: str) -> PageTable:
     scores = analysis.scores
     spread = analysis.summary.pivot(index="dataset", columns="method", values="sd")
     cells = scores.map(score_text, na_action="ignore").astype(object)
@@ -60,7 +60,7 @@ def _means(analysis: Analysis, score: str) -> Table:
     )
     ranks = rank_rows((scores if analysis.higher_is_better else -scores).fillna(-1e300))
     best = ranks.eq(ranks.min(axis=1), axis=0) & (len(analysis.methods) > 1)
-    return Table(
+    return PageTable(
         "scores",
         f"Mean {score}"
         + (", with the standard deviation over repeats" if spread.notna().any(axis=None) else "")
@@ -76,9 +76,9 @@ def with_names(table: pd.DataFrame, title: str) -> pd.DataFrame:
     return table.rename_axis(index=title, columns=None).reset_index(allow_duplicates=True)
 
 
-def _validation_and_test(analysis: Analysis) -> Table:
+def _validation_and_test(analysis: Analysis) -> PageTable:
     table = analysis.summary[[*CELL, "validation", "validation_sd", "test", "test_sd", "gap"]]
-    return Table(
+    return PageTable(
         "validation-and-test",
         "Validation and test scores of the chosen points. The gap, validation minus test, shows "
         "how far the search has fitted its own validation rows.",
@@ -88,7 +88,7 @@ def _validation_and_test(analysis: Analysis) -> Table:
     )
 
 
-def _spread(analysis: Analysis, score: str) -> Table:
+def _spread(analysis: Analysis, score: str) -> PageTable:
     table = analysis.summary.filter([*CELL, "repeats", "mean", "sd", "best", "worst", "seconds"])
     caption = f"The {score} of each method over the repeats."
     if analysis.per_dataset is not None:
@@ -100,7 +100,7 @@ def _spread(analysis: Analysis, score: str) -> Table:
             "within each data set). Repeats reuse the same rows, so a mark holds for those rows "
             "only, and not for new data."
         )
-    return Table("per-dataset", caption, table, FORMATS, folded=len(table) > LONG_TABLE)
+    return PageTable("per-dataset", caption, table, FORMATS, folded=len(table) > LONG_TABLE)
 
 
 def dot_charts(

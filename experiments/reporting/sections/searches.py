@@ -10,7 +10,7 @@ from svmtune.experiments.reporting import progress as course
 from svmtune.experiments.reporting.charts import search as charts
 from svmtune.experiments.reporting.charts.layout import grid_size, method_styles, size_with_legend
 from svmtune.experiments.reporting.charts.ranks import ranks_by_budget
-from svmtune.experiments.reporting.page import Block, Chart, Section, Table
+from svmtune.experiments.reporting.page import Block, Chart, PageTable, Section
 from svmtune.experiments.reporting.sections.scores import dot_charts, with_names
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics.runs import cell_means
@@ -154,7 +154,7 @@ def _rank_by_budget(
     table = with_names(ranks.T.rename(columns=str), "method")
     return [
         Chart("rank-by-budget", caption, draw, size_with_legend(list(ranks))),
-        Table(
+        PageTable(
             "rank-by-budget",
             "The mean ranks at each budget.",
             table,

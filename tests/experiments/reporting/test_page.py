@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from svmtune.experiments.reporting.charts.baseline import excess_loss
 from svmtune.experiments.reporting.charts.ranks import critical_difference
-from svmtune.experiments.reporting.page import Chart, Section, Table, write_page
+from svmtune.experiments.reporting.page import Chart, PageTable, Section, write_page
 from svmtune.experiments.reporting.spreadsheet import write_csv
 from svmtune.experiments.reporting.style import series_style, short_labels
 
@@ -27,9 +27,9 @@ def test_formulas_become_text_and_labels_stay_as_they_are(tmp_path):
 
 def test_a_new_page_removes_only_the_files_of_the_old_one(tmp_path):
     frame = pd.DataFrame({"a": [1]})
-    write_page(tmp_path, "t", [Section("s", [Table("old", "c", frame)])])
+    write_page(tmp_path, "t", [Section("s", [PageTable("old", "c", frame)])])
     (tmp_path / "tables" / "mine.csv").write_text("a")
-    write_page(tmp_path, "t", [Section("s", [Table("new", "c", frame)]), Section("Empty", [])])
+    write_page(tmp_path, "t", [Section("s", [PageTable("new", "c", frame)]), Section("Empty", [])])
     assert {p.name for p in (tmp_path / "tables").iterdir()} == {"mine.csv", "new.csv", "new.tex"}
     assert "Empty" not in (tmp_path / "report.html").read_text(encoding="utf-8")
 
@@ -97,7 +97,9 @@ def test_every_table_compiles(awkward_report, study, tmp_path):
     large = pd.DataFrame(0.5, index=range(120), columns=[f"m{n}" for n in range(21)])
     wordy = pd.DataFrame({"method": ["ga"], "reason": ["it went on " * 500]})
     write_page(
-        tmp_path, "t", [Section("s", [Table("large", "c", large), Table("long", "c", wordy)])]
+        tmp_path,
+        "t",
+        [Section("s", [PageTable("large", "c", large), PageTable("long", "c", wordy)])],
     )
     folders = (awkward_report.page.parent, study[1].page.parent, tmp_path)
     tables = [path.read_text("utf-8") for folder in folders for path in folder.glob("tables/*.tex")]
