@@ -16,8 +16,8 @@ from pathlib import Path
 
 import numpy as np
 
-from svmtune.experiments.study.records import Cell, Outcome, pack_floats, pack_history
-from svmtune.experiments.study.store import write_store
+from svmtune.experiments.results.records import Cell, Outcome, pack_floats, pack_history
+from svmtune.experiments.results.store import write_store
 
 BUDGET = 2500
 POPULATION = 100

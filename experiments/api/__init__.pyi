@@ -1,7 +1,7 @@
+from .comparing import compare as compare
 from .evaluation.data import load_dataset as load_dataset
 from .experiments.reporting import report as report
-from .experiments.study import compare as compare
-from .experiments.study import load_study as load_study
+from .experiments.results.study import load_study as load_study
 from .experiments.tuning import TunedSVC as TunedSVC
 from .experiments.tuning import load_model as load_model
 from .experiments.tuning import predict as predict

@@ -87,8 +87,8 @@ def command(data: tuple[str, ...], reading: dict[str, Any], **flags: Any) -> Non
     """
     from pathlib import Path
 
-    from svmtune.experiments.study import compare
-    from svmtune.experiments.study.store import STORE_NAME
+    from svmtune import compare
+    from svmtune.experiments.results.store import STORE_NAME
 
     context = click.get_current_context()
     given = {name: value for name, value in flags.items() if _is_given(context, name)}

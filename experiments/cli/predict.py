@@ -19,7 +19,7 @@ def command(model: str, data: str, out: str | None, reading: dict[str, Any]) -> 
     has labels, they are scored.
     """
     from svmtune.evaluation.data.wording import counted
-    from svmtune.experiments.reporting.spreadsheet import csv_text
+    from svmtune.experiments.results.files import csv_text
     from svmtune.experiments.tuning.prediction import as_spelt, predict
 
     piped = out in (None, "-")

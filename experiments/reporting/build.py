@@ -8,19 +8,18 @@ from typing import Any
 
 import pandas as pd
 
-from svmtune.experiments.reporting.files import write_atomically
 from svmtune.experiments.reporting.page import PAGE_NAME, Lead, Section, write_page
 from svmtune.experiments.reporting.sections import record
 from svmtune.experiments.reporting.sections.baseline import baseline_sections
 from svmtune.experiments.reporting.sections.ranks import ranks_section
 from svmtune.experiments.reporting.sections.scores import scores_section
 from svmtune.experiments.reporting.sections.searches import searches_section
-from svmtune.experiments.reporting.spreadsheet import write_csv
+from svmtune.experiments.results.files import write_atomically, write_csv
+from svmtune.experiments.results.store import has_study
+from svmtune.experiments.results.study import StudyResults, load_study
 from svmtune.experiments.statistics import Analysis, analyse, read_scores, terminal_summary
 from svmtune.experiments.statistics.reading import looks_like_loss
 from svmtune.experiments.statistics.wording import count, findings
-from svmtune.experiments.study.results import StudyResults, load_study
-from svmtune.experiments.study.store import has_study
 
 STATISTICS_NAME = "statistics.json"
 STUDY_OPTIONS = ("baseline", "tie", "threshold", "rank_by", "seed")

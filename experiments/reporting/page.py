@@ -24,10 +24,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from svmtune.experiments.reporting.files import write_atomically
 from svmtune.experiments.reporting.latex import latex_table
-from svmtune.experiments.reporting.spreadsheet import write_csv
 from svmtune.experiments.reporting.style import COLUMN, render
+from svmtune.experiments.results.files import write_atomically, write_csv
 
 PAGE_NAME = "report.html"
 MISSING = "–"

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from svmtune.experiments.results.records import Cell
 from svmtune.experiments.study import plugins
 from svmtune.experiments.study.plan import Plan
-from svmtune.experiments.study.records import Cell
 from svmtune.tuners import tuner_fingerprint
 
 # What every run depends on, what the runs on one data set do, and what those of one method do.

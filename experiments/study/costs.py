@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from svmtune.evaluation.resampling import UnsuitableProcedure, make_splits
+from svmtune.experiments.results.records import Cell
 from svmtune.experiments.study.plan import Plan
-from svmtune.experiments.study.records import Cell
 
 _SAMPLE_ROWS = 200
 _SET_UP = 10  # in evaluations

@@ -7,12 +7,12 @@ from itertools import chain
 import pandas as pd
 from tqdm import tqdm
 
+from svmtune.experiments.results.records import Cell
+from svmtune.experiments.results.study import CELL_COLUMNS
 from svmtune.experiments.study import plugins
 from svmtune.experiments.study.costs import relative_cost
 from svmtune.experiments.study.execution import Resources, run_cells
 from svmtune.experiments.study.plan import Plan
-from svmtune.experiments.study.records import Cell
-from svmtune.experiments.study.results import CELL_COLUMNS
 from svmtune.tuners import make_tuner
 
 PROBE_EVALUATIONS = 200

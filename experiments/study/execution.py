@@ -14,10 +14,10 @@ import psutil
 from tqdm import tqdm
 
 from svmtune.experiments.memory import parse_memory
+from svmtune.experiments.results.records import Cell, Outcome, Record
+from svmtune.experiments.results.store import Store
 from svmtune.experiments.study.costs import relative_cost
 from svmtune.experiments.study.plan import Plan
-from svmtune.experiments.study.records import Cell, Outcome, Record
-from svmtune.experiments.study.store import Store
 from svmtune.experiments.study.workers.memory import share_memory
 from svmtune.experiments.study.workers.pool import COMPILED, Worker, run_on_workers
 from svmtune.tuners.tuner import require_count

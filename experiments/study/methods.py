@@ -6,10 +6,10 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from svmtune.experiments.results.study import RUN_COLUMNS
 from svmtune.experiments.spaces import make_space, own_space, plain_name, space_text
 from svmtune.experiments.study import plugins
 from svmtune.experiments.study.protocols import Method
-from svmtune.experiments.study.results import RUN_COLUMNS
 from svmtune.experiments.study.settings import Settings
 from svmtune.tuners import (
     Space,

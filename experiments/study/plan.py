@@ -15,11 +15,11 @@ import numpy as np
 from svmtune.evaluation import resolve_metric
 from svmtune.evaluation.folds import make_folds
 from svmtune.evaluation.resampling import UnsuitableProcedure
+from svmtune.experiments.results.records import Cell
 from svmtune.experiments.study import plugins
 from svmtune.experiments.study.datasets import Entry, load_entries
 from svmtune.experiments.study.methods import PlannedMethod, choose_baseline, plan_methods
 from svmtune.experiments.study.protocols import CHECKPOINTS, Job
-from svmtune.experiments.study.records import Cell
 from svmtune.experiments.study.settings import Settings
 from svmtune.tuners import tuner_fingerprint
 

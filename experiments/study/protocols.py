@@ -14,8 +14,8 @@ import pandas as pd
 import svmtune.evaluation as evaluation  # its names load on first use, so only a worker loads Numba
 from svmtune.evaluation.folds import take_rows
 from svmtune.evaluation.resampling import UnsuitableProcedure, derive_seed, make_splits, single_cv
+from svmtune.experiments.results.records import Cell, Outcome, pack_floats, pack_history
 from svmtune.experiments.spaces import informed_space
-from svmtune.experiments.study.records import Cell, Outcome, pack_floats, pack_history
 from svmtune.experiments.study.workers.watch import Watch, Watched
 from svmtune.tuners import SearchResult, Space, run_search
 

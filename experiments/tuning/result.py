@@ -12,7 +12,7 @@ import pandas as pd
 
 from svmtune.evaluation.data import Dataset
 from svmtune.evaluation.data.wording import counted, quoted
-from svmtune.experiments.reporting.files import write_atomically
+from svmtune.experiments.results.files import write_atomically
 from svmtune.experiments.tuning.assessment import Assessment
 from svmtune.experiments.tuning.intervals import LEVEL, Interval
 from svmtune.experiments.tuning.model import MODEL_NAME, Model

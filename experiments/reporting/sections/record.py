@@ -15,7 +15,7 @@ from svmtune.experiments.statistics.runs import CELL, SCORED
 from svmtune.experiments.statistics.wording import count, listing
 
 if TYPE_CHECKING:
-    from svmtune.experiments.study.results import StudyResults
+    from svmtune.experiments.results.study import StudyResults
 
 SINGLE_CV = (
     "Single cross-validation favours the tuner that searches harder, above all against default: "

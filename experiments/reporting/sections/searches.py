@@ -17,7 +17,7 @@ from svmtune.experiments.statistics.runs import cell_means
 from svmtune.experiments.statistics.wording import count
 
 if TYPE_CHECKING:
-    from svmtune.experiments.study.results import StudyResults
+    from svmtune.experiments.results.study import StudyResults
 
 MOST_PANELS = 20
 CUTS = (1, 3, 10, 25, 50, 100, 250, 1000, 2500, 10_000, 100_000)

@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from svmtune.experiments.memory import parse_memory
-from svmtune.experiments.study.records import Cell, Outcome, Record
+from svmtune.experiments.results.records import Cell, Outcome, Record
 from svmtune.experiments.study.workers.memory import share_memory
 from svmtune.experiments.study.workers.pool import TICK, Backlog, Worker, supervise
 

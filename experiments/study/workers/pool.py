@@ -21,7 +21,7 @@ from typing import Any
 
 import psutil
 
-from svmtune.experiments.study.records import Cell, Outcome, Record
+from svmtune.experiments.results.records import Cell, Outcome, Record
 from svmtune.experiments.study.workers.watch import Pulse
 
 TICK = 0.2  # seconds between two looks at the workers, and between two commits

@@ -3,10 +3,9 @@ import pytest
 from click.testing import CliRunner
 from sklearn.datasets import make_classification
 
-from svmtune import Tuner
+from svmtune import Tuner, compare
 from svmtune.experiments.cli import main
 from svmtune.experiments.reporting import write_report
-from svmtune.experiments.study import compare
 
 AWKWARD = [
     "<script>alert(1)</script>",

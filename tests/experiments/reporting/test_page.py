@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from svmtune.experiments.reporting.charts.baseline import excess_loss
 from svmtune.experiments.reporting.charts.ranks import critical_difference
 from svmtune.experiments.reporting.page import Chart, PageTable, Section, write_page
-from svmtune.experiments.reporting.spreadsheet import write_csv
 from svmtune.experiments.reporting.style import series_style, short_labels
+from svmtune.experiments.results.files import write_csv
 
 
 def test_formulas_become_text_and_labels_stay_as_they_are(tmp_path):

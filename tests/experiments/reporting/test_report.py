@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from svmtune import compare
 from svmtune.experiments.reporting import progress, report, write_report
 from svmtune.experiments.reporting.sections.record import nested_command
-from svmtune.experiments.study import compare
 
 WIDE = "dataset,a,b\n" + "".join(f"d{n},0.{50 + n},0.{60 + 2 * n}\n" for n in range(8))
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from svmtune import compare, load_study, report
-from svmtune.experiments.study.store import FORMAT_VERSION
+from svmtune.experiments.results.store import FORMAT_VERSION
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))

@@ -1,5 +1,6 @@
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pandas as pd
 import pytest
 
 from svmtune import compare, load_study
-from svmtune.experiments.study.store import Store, write_store
+from svmtune.experiments.results.store import Store, write_store
 
 study = partial(compare, out="out", budget=10, repeats=1, report=False)
 PLUG_IN = """
@@ -110,11 +111,12 @@ def test_a_full_disk_keeps_what_was_stored(ran, here, monkeypatch, results_of):
 
 
 def test_a_folder_in_use_or_of_other_files_is_left_alone(ran, here):
-    with write_store(Path("out")), pytest.raises(OSError, match="Another svmtune process"):
-        study("iris", "default")
+    other = ThreadPoolExecutor()
+    with other, write_store(Path("out")), pytest.raises(OSError, match="Another svmtune process"):
+        other.submit(study, "iris", "default").result()
     here("thesis/runs.csv", "mine")
     for out in ("thesis", "thesis/runs.csv"):
-        with pytest.raises(ValueError, match="new or empty folder"):
+        with pytest.raises(ValueError, match="new or empty folder|needs a folder"):
             study("iris", "default", out=out)
     assert [path.read_text() for path in Path("thesis").iterdir()] == ["mine"]
     assert not ran

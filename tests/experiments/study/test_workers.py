@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 from svmtune import Tuner, compare, load_study
+from svmtune.experiments.results.records import Cell
 from svmtune.experiments.study import execution
-from svmtune.experiments.study.records import Cell
 from svmtune.experiments.study.workers.memory import INTERPRETER_BYTES, share_memory
 from svmtune.experiments.study.workers.pool import Backlog
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from svmtune.experiments.results.records import LEADER_COLUMNS, unpack_floats, unpack_history
+from svmtune.experiments.results.store import SUMMARY_COLUMNS, read_store
 from svmtune.experiments.spaces import plain_name, plain_values
-from svmtune.experiments.study.records import LEADER_COLUMNS, unpack_floats, unpack_history
-from svmtune.experiments.study.store import SUMMARY_COLUMNS, read_store
 
 CELL_COLUMNS = ["dataset", "method", "repeat", "fold"]
 RESULT_COLUMNS = ["validation", "test", "evaluations", "seconds", "status"]

@@ -1,16 +1,31 @@
-"""CSV files in which users' text stays text when a spreadsheet opens them."""
+"""Files that are never met half written, and CSV in which users' text stays text."""
 
 import os
 import re
+import uuid
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from svmtune.experiments.reporting.files import write_atomically
-
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 # Class labels such as -1, +1, + and - compute nothing, and must come back as they were given.
 _HARMLESS = re.compile(r"[=+\-@]|[+-]+|[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """Write text as UTF-8, or bytes as they are. On failure the old file stays."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        partial.replace(path)
+    except OSError as error:
+        error.filename = os.fspath(path)  # the partial file means nothing to a user
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def as_text(cell: Any) -> Any:

@@ -12,12 +12,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
-from svmtune.experiments.study.records import Cell, Outcome, Record
+from svmtune.experiments.results.folders import claimed
+from svmtune.experiments.results.records import Cell, Outcome, Record
 
 STORE_NAME = "study.sqlite"
-LOCK_NAME = ".study.lock"
 FORMAT_VERSION = 1
 
 # The columns that `Store.summaries` gives: all but the two large ones.
@@ -102,16 +100,7 @@ def read_store(folder: Path) -> Iterator[Store]:
 @contextmanager
 def write_store(folder: Path) -> Iterator[Store]:
     """The folder's store, made if need be, and locked against any other writer."""
-    check_folder(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / LOCK_NAME, timeout=0).acquire()
-    except Timeout:
-        raise OSError(
-            f"Another svmtune process is running a study in {folder}. "
-            "Wait for it to end, or choose another --out."
-        ) from None
-    with lock, _connect(folder / STORE_NAME) as connection:
+    with claimed(folder, holds_store), _connect(folder / STORE_NAME) as connection:
         if not _format_of(connection, folder / STORE_NAME):
             connection.executescript(_SCHEMA)
         yield Store(connection)
@@ -125,18 +114,8 @@ def has_study(folder: Path) -> bool:
         return bool(_format_of(connection, path))
 
 
-def check_folder(folder: Path) -> None:
-    """Refuse a place where writing a study could overwrite something else."""
-    if not folder.exists() or (folder / STORE_NAME).is_file():
-        return
-    if not folder.is_dir():
-        raise ValueError(f"{folder} is a file. Give --out a new or empty folder.")
-    others = sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
-    if others:
-        raise ValueError(
-            f"{folder} holds other files ({others[0]}) and no study. "
-            "Give --out a new or empty folder."
-        )
+def holds_store(folder: Path) -> bool:
+    return (folder / STORE_NAME).is_file()
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""What commands leave behind: records of runs, the store, and output folders."""
