@@ -26,7 +26,7 @@ from svmtune import TunedSVC, load_dataset
 from svmtune.evaluation import make_preprocessor
 from svmtune.evaluation.data import Dataset, find_sources, source_name
 from svmtune.evaluation.resampling import make_splits
-from svmtune.experiments.tuning.search import Rows
+from svmtune.experiments.model.search import Rows
 
 GRID = {"C": 2.0 ** np.arange(-5, 16, 2), "gamma": 2.0 ** np.arange(-15, 4, 2)}
 TRIALS = 100

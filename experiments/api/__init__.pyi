@@ -1,11 +1,13 @@
 from .comparing import compare as compare
 from .evaluation.data import load_dataset as load_dataset
+from .experiments.model import TunedSVC as TunedSVC
+from .experiments.model import load_model as load_model
+from .experiments.model import predict as predict
+from .experiments.model import tune as tune
 from .experiments.reporting import report as report
 from .experiments.results.study import load_study as load_study
-from .experiments.tuning import TunedSVC as TunedSVC
-from .experiments.tuning import load_model as load_model
-from .experiments.tuning import predict as predict
-from .experiments.tuning import tune as tune
+from .experiments.study import compare as compare
+from .experiments.study import load_study as load_study
 from .tuners import SearchOver as SearchOver
 from .tuners import Space as Space
 from .tuners import Tuner as Tuner

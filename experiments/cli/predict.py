@@ -19,8 +19,8 @@ def command(model: str, data: str, out: str | None, reading: dict[str, Any]) -> 
     has labels, they are scored.
     """
     from svmtune.evaluation.data.wording import counted
+    from svmtune.experiments.model.prediction import as_spelt, predict
     from svmtune.experiments.results.files import csv_text
-    from svmtune.experiments.tuning.prediction import as_spelt, predict
 
     piped = out in (None, "-")
     table = predict(model, data, None if piped else out, **reading)

@@ -58,9 +58,9 @@ def command(data: str, out: str, jobs: int | None, reading: dict[str, Any], **op
     """
     from pathlib import Path
 
-    from svmtune.experiments.tuning.interruptible import is_still_running
-    from svmtune.experiments.tuning.result import check_folder
-    from svmtune.experiments.tuning.workflow import tune
+    from svmtune.experiments.model.interruptible import is_still_running
+    from svmtune.experiments.model.result import check_folder
+    from svmtune.experiments.model.workflow import tune
 
     check_folder(out)
     try:

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from svmtune import tune
-from svmtune.experiments.tuning.intervals import GroupBootstrap
+from svmtune.experiments.model.intervals import GroupBootstrap
 
 
 def said(result, words):

@@ -15,10 +15,10 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from svmtune import TunedSVC, Tuner
-from svmtune.experiments.tuning.estimator import EdgeWarning
-from svmtune.experiments.tuning.margins import class_margins, probabilities
+from svmtune.experiments.model.estimator import EdgeWarning
+from svmtune.experiments.model.margins import class_margins, probabilities
 
-pytestmark = pytest.mark.filterwarnings("ignore::svmtune.experiments.tuning.estimator.EdgeWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::svmtune.experiments.model.estimator.EdgeWarning")
 
 X, Y = load_wine(return_X_y=True)
 

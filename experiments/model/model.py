@@ -14,8 +14,8 @@ from sklearn.pipeline import Pipeline
 
 from svmtune.evaluation.data import read_new_rows
 from svmtune.evaluation.data.wording import listing
-from svmtune.experiments.tuning.margins import class_margins
-from svmtune.experiments.tuning.replay import replay_decisions
+from svmtune.experiments.model.margins import class_margins
+from svmtune.experiments.model.replay import replay_decisions
 
 MODEL_NAME = "model.skops"
 FORMAT_VERSION = 1

@@ -12,10 +12,10 @@ import pandas as pd
 
 from svmtune.evaluation.data import Dataset
 from svmtune.evaluation.data.wording import counted, quoted
+from svmtune.experiments.model.assessment import Assessment
+from svmtune.experiments.model.intervals import LEVEL, Interval
+from svmtune.experiments.model.model import MODEL_NAME, Model
 from svmtune.experiments.results.files import write_atomically
-from svmtune.experiments.tuning.assessment import Assessment
-from svmtune.experiments.tuning.intervals import LEVEL, Interval
-from svmtune.experiments.tuning.model import MODEL_NAME, Model
 from svmtune.tuners import SearchResult
 
 SUMMARY_NAME = "summary.json"
@@ -114,7 +114,7 @@ class TuneResult:
 
     def save(self, out: str | os.PathLike[str]) -> None:
         """Write summary.json, model.skops and report.html into a new folder or an earlier one."""
-        from svmtune.experiments.tuning.report import write_tune_report
+        from svmtune.experiments.reporting.tune.page import write_tune_report
 
         folder = check_folder(out)
         model = self.model.to_bytes()

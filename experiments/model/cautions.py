@@ -6,9 +6,9 @@ import numpy as np
 
 from svmtune.evaluation.data import Dataset
 from svmtune.evaluation.data.wording import counted, names_of, quoted
-from svmtune.experiments.tuning.assessment import Assessment
-from svmtune.experiments.tuning.duplicates import Duplicates
-from svmtune.experiments.tuning.search import Recipe, describe_edges, edge_matters, edges
+from svmtune.experiments.model.assessment import Assessment
+from svmtune.experiments.model.duplicates import Duplicates
+from svmtune.experiments.model.search import Recipe, describe_edges, edge_matters, edges
 from svmtune.tuners import SearchResult
 
 _IMBALANCE = 3  # the largest class over the smallest

@@ -12,11 +12,11 @@ from svmtune.evaluation.data import NewRows, read_new_rows
 from svmtune.evaluation.data.wording import names_of
 from svmtune.evaluation.engine.interface import Predictions
 from svmtune.evaluation.metrics import resolve_metric
+from svmtune.experiments.model.ids import beside_ids
+from svmtune.experiments.model.margins import class_margins, probabilities
+from svmtune.experiments.model.model import Model, load_model
+from svmtune.experiments.model.replay import replay_decisions
 from svmtune.experiments.results.files import as_text, write_csv
-from svmtune.experiments.tuning.ids import beside_ids
-from svmtune.experiments.tuning.margins import class_margins, probabilities
-from svmtune.experiments.tuning.model import Model, load_model
-from svmtune.experiments.tuning.replay import replay_decisions
 
 PathLike = str | os.PathLike[str]
 _SHARE = "probability_"

@@ -7,6 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from svmtune.evaluation.data.wording import counted, quoted
+from svmtune.experiments.model.intervals import LEVEL, Interval
+from svmtune.experiments.model.result import TuneResult
 from svmtune.experiments.reporting.page import (
     Block,
     Chart,
@@ -17,9 +19,7 @@ from svmtune.experiments.reporting.page import (
     write_page,
 )
 from svmtune.experiments.reporting.style import COLUMN
-from svmtune.experiments.tuning.figures import draw_confusion, draw_roc, draw_surface
-from svmtune.experiments.tuning.intervals import LEVEL, Interval
-from svmtune.experiments.tuning.result import TuneResult
+from svmtune.experiments.reporting.tune.figures import draw_confusion, draw_roc, draw_surface
 
 _PARAMETERS = {"C": ".4g", "gamma": ".4g"}
 _ENDS = (f"{LEVEL:.0%} low", f"{LEVEL:.0%} high")

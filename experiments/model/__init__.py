@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from svmtune.experiments.tuning.estimator import TunedSVC
-    from svmtune.experiments.tuning.model import Model, load_model
-    from svmtune.experiments.tuning.prediction import predict
-    from svmtune.experiments.tuning.result import TuneResult
-    from svmtune.experiments.tuning.workflow import tune
+    from svmtune.experiments.model.estimator import TunedSVC
+    from svmtune.experiments.model.model import Model, load_model
+    from svmtune.experiments.model.prediction import predict
+    from svmtune.experiments.model.result import TuneResult
+    from svmtune.experiments.model.workflow import tune
 
 __all__ = ["Model", "TuneResult", "TunedSVC", "load_model", "predict", "tune"]
 

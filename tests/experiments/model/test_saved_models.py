@@ -7,8 +7,8 @@ from scipy import sparse
 
 from svmtune import load_dataset, load_model, predict, tune
 from svmtune.evaluation.data import read_new_rows
-from svmtune.experiments.tuning.margins import pair_decisions
-from svmtune.experiments.tuning.replay import replay_decisions
+from svmtune.experiments.model.margins import pair_decisions
+from svmtune.experiments.model.replay import replay_decisions
 
 MODELS = Path(__file__).with_name("models")
 
@@ -49,7 +49,7 @@ def test_a_model_of_format_1_still_predicts():
     ],
 )
 def test_replay_equals_scikit_learn(form, classes, options, monkeypatch):
-    monkeypatch.setattr("svmtune.experiments.tuning.replay._CELLS_AT_ONCE", 1000)
+    monkeypatch.setattr("svmtune.experiments.model.replay._CELLS_AT_ONCE", 1000)
     rng = np.random.default_rng(classes)
     y = np.arange(90) % classes
     X = pd.DataFrame(rng.normal(y[:, None], 2, (90, 4)), columns=list("abcd")).assign(flat=1.0)

@@ -17,9 +17,9 @@ from svmtune.evaluation.folds import take_rows
 from svmtune.evaluation.kernels import LARGEST_EXPONENT
 from svmtune.evaluation.resampling import derive_seed
 from svmtune.experiments.memory import parse_memory
+from svmtune.experiments.model.interruptible import interruptibly
+from svmtune.experiments.model.margins import fit_slope
 from svmtune.experiments.spaces import SpaceLike, make_space, plain_name, read_ranges
-from svmtune.experiments.tuning.interruptible import interruptibly
-from svmtune.experiments.tuning.margins import fit_slope
 from svmtune.tuners import SearchResult, Space, make_tuner, run_search, tuner_identity
 from svmtune.tuners.algorithms.grid import Grid
 

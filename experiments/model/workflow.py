@@ -11,22 +11,21 @@ from tqdm import tqdm
 
 from svmtune.evaluation import resolve_metric
 from svmtune.evaluation.data import Dataset, load_dataset
-from svmtune.experiments.spaces import SpaceLike, space_text
-from svmtune.experiments.tuning import cautions
-from svmtune.experiments.tuning.assessment import assess
-from svmtune.experiments.tuning.duplicates import find_duplicates, join_groups
-from svmtune.experiments.tuning.giveaways import find_giveaways
-from svmtune.experiments.tuning.ids import beside_ids
-from svmtune.experiments.tuning.model import Model
-from svmtune.experiments.tuning.nested import HeldOut, cross_validate, outer_splits
-from svmtune.experiments.tuning.options import (
+from svmtune.experiments.model import cautions
+from svmtune.experiments.model.assessment import assess
+from svmtune.experiments.model.duplicates import find_duplicates, join_groups
+from svmtune.experiments.model.giveaways import find_giveaways
+from svmtune.experiments.model.ids import beside_ids
+from svmtune.experiments.model.model import Model
+from svmtune.experiments.model.nested import HeldOut, cross_validate, outer_splits
+from svmtune.experiments.model.options import (
     find_positive,
     make_preprocess,
     quiet_selection,
     read_class_weight,
 )
-from svmtune.experiments.tuning.result import TuneResult, check_folder
-from svmtune.experiments.tuning.search import (
+from svmtune.experiments.model.result import TuneResult, check_folder
+from svmtune.experiments.model.search import (
     Recipe,
     Rows,
     calibrate,
@@ -35,6 +34,7 @@ from svmtune.experiments.tuning.search import (
     refit,
     search,
 )
+from svmtune.experiments.spaces import SpaceLike, space_text
 from svmtune.tuners import make_tuner, tuner_identity
 
 

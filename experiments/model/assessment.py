@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.metrics import roc_curve
 
 from svmtune.evaluation.metrics import Metric, resolve_metric
-from svmtune.experiments.tuning.intervals import GroupBootstrap, Interval
-from svmtune.experiments.tuning.nested import HeldOut, Nested
+from svmtune.experiments.model.intervals import GroupBootstrap, Interval
+from svmtune.experiments.model.nested import HeldOut, Nested
 
 # The metrics that end at 1. They begin at 0, but for mcc.
 _BOUNDED = re.compile("accuracy|precision|recall|f1|jaccard|roc_auc|mcc")

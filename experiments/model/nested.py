@@ -11,7 +11,7 @@ from svmtune.evaluation.data.wording import quoted
 from svmtune.evaluation.engine.interface import Predictions
 from svmtune.evaluation.metrics import Metric, too_small_to_rank
 from svmtune.evaluation.resampling import derive_seed, make_splits
-from svmtune.experiments.tuning.search import Recipe, Rows, search
+from svmtune.experiments.model.search import Recipe, Rows, search
 
 OUTER_FOLDS = 5
 Split = tuple[np.ndarray, np.ndarray]

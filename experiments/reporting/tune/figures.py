@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 
+from svmtune.experiments.model.assessment import TwoClasses
 from svmtune.experiments.reporting.style import COLOURS, GREY, short_labels
 from svmtune.experiments.spaces import plain_name
-from svmtune.experiments.tuning.assessment import TwoClasses
 from svmtune.tuners import SearchResult
 
 _PIXELS = 300

@@ -17,10 +17,9 @@ from sklearn.utils.validation import (
 )
 
 from svmtune.evaluation.preprocessing import BUILT_IN_STEPS
-from svmtune.experiments.spaces import SpaceLike
-from svmtune.experiments.tuning.frames import TextColumns, holds_text
-from svmtune.experiments.tuning.margins import pair_decisions, probabilities
-from svmtune.experiments.tuning.search import (
+from svmtune.experiments.model.frames import TextColumns, holds_text
+from svmtune.experiments.model.margins import pair_decisions, probabilities
+from svmtune.experiments.model.search import (
     Recipe,
     Rows,
     calibrate,
@@ -32,6 +31,7 @@ from svmtune.experiments.tuning.search import (
     results_table,
     search,
 )
+from svmtune.experiments.spaces import SpaceLike
 
 
 class EdgeWarning(UserWarning):

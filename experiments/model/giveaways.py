@@ -7,7 +7,7 @@ from scipy import sparse
 from svmtune.evaluation.data import Dataset
 from svmtune.evaluation.data.wording import quoted
 from svmtune.evaluation.preprocessing import text_columns
-from svmtune.experiments.tuning.nested import Split
+from svmtune.experiments.model.nested import Split
 
 _CANDIDATES = 100
 _LEAST_ACCURACY = 0.97
