@@ -6,8 +6,6 @@ from .experiments.model import predict as predict
 from .experiments.model import tune as tune
 from .experiments.reporting import report as report
 from .experiments.results.study import load_study as load_study
-from .experiments.study import compare as compare
-from .experiments.study import load_study as load_study
 from .tuners import SearchOver as SearchOver
 from .tuners import Space as Space
 from .tuners import Tuner as Tuner
