@@ -129,13 +129,6 @@ class Runner:
         self._outer: dict[int, list[Any]] = {}
 
     def run(self, cell: Cell) -> Outcome:
-        imports_before = self._watch.import_seconds
-        outcome = self._attempt(cell)
-        if outcome.status == "timeout" and self._watch.import_seconds > imports_before + 0.05:
-            return self._attempt(cell)  # an import used up time that belonged to the search
-        return outcome
-
-    def _attempt(self, cell: Cell) -> Outcome:
         method = self.job.methods[cell.method]
         try:
             if cell.repeat not in self._outer:
@@ -204,12 +197,12 @@ class Runner:
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002
 
-        start = watch.cpu()
+        start = time.process_time()
         objective = self._objective(method, problem, splits, **testing)
         space = method.space if self.job.objective else informed_space(method.space, objective)
 
         def clock() -> float:
-            return max(watch.cpu() - start - objective.test_seconds, 0.0)
+            return max(time.process_time() - start - objective.test_seconds, 0.0)
 
         marks = [(0, clock())]
         with watch.searching(self.job.patience, limit):

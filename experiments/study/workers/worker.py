@@ -35,7 +35,6 @@ def serve(parent: int, pulse_file: str) -> None:
     with suppress(EOFError, BrokenPipeError):
         job, threads, memory = pickle.load(orders)
         runner = Runner(job, threads, memory, watch)
-        watch.pause_during_imports()
         answer(READY)
         while True:
             data, cells, seconds = pickle.load(orders)

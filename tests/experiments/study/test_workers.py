@@ -135,25 +135,22 @@ def test_a_bad_tuner_fails_only_its_own_runs(blobs):
         assert words in error
 
 
-def test_a_script_with_no_main_guard_and_a_long_fit_and_a_slow_import(here):
-    here("lazy.py", "import time\nwhile time.process_time() < time.start + 0.5: pass")
+def test_a_script_with_no_main_guard_and_a_long_fit(here):
     here(
         "script.py",
         """
         import time
         import svmtune
 
-        class Lazy(svmtune.Tuner):
+        class Once(svmtune.Tuner):
             def search(self, score, space, budget, rng):
-                time.start = time.process_time()
-                import lazy
                 score(space.default)
 
         def slow(X, y, splits):
             return lambda point: time.sleep(1.5 * (len(splits) > 1)) or 0.5
 
         print("started")
-        svmtune.compare("iris", [Lazy], objective=slow, space="x=0:1", repeats=1, patience=1,
+        svmtune.compare("iris", [Once], objective=slow, space="x=0:1", repeats=1, patience=1,
                         protocol="nested", jobs=2, out="out", report=False)
         """,
     )
@@ -161,7 +158,6 @@ def test_a_script_with_no_main_guard_and_a_long_fit_and_a_slow_import(here):
     assert script.stdout == "started\n", script.stderr
     runs = load_study("out").runs
     assert runs["status"].tolist() == ["ok", "ok"]
-    assert runs["seconds"].max() < 0.25  # CPU seconds; the import alone burns 0.5
 
 
 @pytest.mark.parametrize(("repeats", "threads"), [(1, [5]), (2, [2, 3]), (9, [1] * 5)])
