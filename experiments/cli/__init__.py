@@ -1,5 +1,7 @@
 """The `svmtune` command. Each subcommand is the object `command` of the module of its name."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -32,6 +34,13 @@ class Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         return import_module(f"{__name__}.{cmd_name}").command
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        # Redirected output on Windows is in a code page that lacks most letters.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

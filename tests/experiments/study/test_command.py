@@ -132,9 +132,17 @@ def test_list_shows_each_kind():
     assert "iris" not in svmtune("list presets").output
 
 
+def test_names_that_the_output_cannot_spell_do_not_end_a_command(here):
+    rows = "".join(f"{row * 0.37},{'αβ'[row % 2]}\n" for row in range(20))
+    Path("data.csv").write_text(f"μήκος,class\n{rows}", encoding="utf-8")
+    result = CliRunner(charset="cp1252").invoke(main, ["inspect", "data.csv"])
+    assert result.exit_code == 0
+    assert "\\u03b2" in result.output
+
+
 def test_a_place_that_cannot_be_written_is_named_with_the_cure(here):
     here("file", "")
     result = CliRunner().invoke(main, ["compare", "iris", "--out", "file/study"])
     assert result.exit_code == 2
-    assert "Cannot use file" in result.output
-    assert "give --out a place" in result.output
+    assert "file is a file" in result.output
+    assert "Choose another --out" in result.output
