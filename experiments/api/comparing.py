@@ -75,7 +75,8 @@ def compare(
                 written = write_report(results, folder)
                 if not quiet:
                     print(f"{written.summary}\n\nReport: {written.page}")
-    return replace(results, _temporary=temporary)
+    check = results.check and replace(results.check, _temporary=temporary)
+    return replace(results, check=check, _temporary=temporary)
 
 
 class _TemporaryFolder:

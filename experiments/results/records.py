@@ -19,7 +19,7 @@ class Cell(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """The stored result of one run."""
+    """The stored result of one run. Here a higher score is better, whatever the metric."""
 
     status: str
     error: str | None = None
@@ -36,6 +36,16 @@ class Outcome(NamedTuple):
     point: bytes | None = None
     leaders: bytes | None = None
     history: bytes | None = None
+    generation: int | None = None  # points in each batch, where all are of one size
+    details: str | None = None  # JSON: further columns of runs.csv, at the chosen point
+    subsets: bytes | None = None  # of a search for columns
+
+
+class Subsets(NamedTuple):
+    """What a search for columns adds to each point of its history."""
+
+    fitness: np.ndarray
+    columns: np.ndarray  # (evaluations, columns): a mask, or weights
 
 
 Record = tuple[Cell, Outcome]
@@ -66,3 +76,19 @@ def unpack_history(packed: bytes, evaluations: int, dimensions: int) -> np.ndarr
     table[:, :dimensions] = points.reshape(dimensions, evaluations).T
     table[:, dimensions : dimensions + len(scores)] = scores.T
     return table
+
+
+def pack_subsets(subsets: Subsets) -> bytes:
+    """A bit for each switch, and three digits of each weight."""
+    columns = subsets.columns
+    packed = np.packbits(columns, axis=1) if columns.dtype == bool else columns.astype("<f2")
+    return zlib.compress(pack_floats(subsets.fitness) + packed.tobytes(), level=1)
+
+
+def unpack_subsets(packed: bytes, evaluations: int, columns: int, features: str) -> Subsets:
+    raw = zlib.decompress(packed)
+    fitness = unpack_floats(raw[: 8 * evaluations])
+    is_mask = features == "mask"
+    rows = np.frombuffer(raw, "u1" if is_mask else "<f2", offset=fitness.nbytes)
+    rows = rows.reshape(evaluations, -1)
+    return Subsets(fitness, np.unpackbits(rows, 1, columns).view(bool) if is_mask else rows)

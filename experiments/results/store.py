@@ -16,13 +16,17 @@ from svmtune.experiments.results.folders import claimed
 from svmtune.experiments.results.records import Cell, Outcome, Record
 
 STORE_NAME = "study.sqlite"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-# The columns that `Store.summaries` gives: all but the two large ones.
-SUMMARY_COLUMNS = ("id", "dataset", "key", "repeat", "fold", *Outcome._fields[:-2])
+_LARGE_COLUMNS = ("leaders", "history", "subsets")
+SUMMARY_COLUMNS = (
+    *("id", "dataset", "key", "repeat", "fold"),
+    *(name for name in Outcome._fields if name not in _LARGE_COLUMNS),
+)
 
-_SCHEMA = f"""
-BEGIN;
+# What turns each format into the next, starting from an empty file.
+_MIGRATIONS = (
+    """
 CREATE TABLE study (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -32,9 +36,13 @@ CREATE TABLE runs (
     best_evaluation INTEGER, best_batch INTEGER, point BLOB, leaders BLOB, history BLOB,
     UNIQUE (dataset, key, repeat, fold)
 );
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
+""",
+    """
+ALTER TABLE runs ADD COLUMN generation INTEGER;
+ALTER TABLE runs ADD COLUMN details TEXT;
+ALTER TABLE runs ADD COLUMN subsets BLOB;
+""",
+)
 
 
 class Store:
@@ -72,10 +80,13 @@ class Store:
         return {Cell(*row[:4]): row[4] for row in rows}
 
     def summaries(self) -> list[tuple[Any, ...]]:
-        return self._connection.execute(f"SELECT {', '.join(SUMMARY_COLUMNS)} FROM runs").fetchall()
+        """Each run's `SUMMARY_COLUMNS`. Reading never migrates, so an old store may lack some."""
+        present = {row[1] for row in self._connection.execute("PRAGMA table_info(runs)")}
+        columns = ", ".join(name if name in present else "NULL" for name in SUMMARY_COLUMNS)
+        return self._connection.execute(f"SELECT {columns} FROM runs").fetchall()
 
     def packed(self, column: str, run: int) -> bytes:
-        """A run's `leaders` or `history`. One short read each, so a running study never waits."""
+        """A large column of a run. One short read each, so a running study never waits."""
         row = self._connection.execute(f"SELECT {column} FROM runs WHERE id = ?", [run]).fetchone()
         if row is None:
             raise ValueError("The study has changed since it was loaded. Load it again.")
@@ -99,10 +110,10 @@ def read_store(folder: Path) -> Iterator[Store]:
 
 @contextmanager
 def write_store(folder: Path) -> Iterator[Store]:
-    """The folder's store, made if need be, and locked against any other writer."""
+    """The folder's store, made or migrated if need be, and locked against any other writer."""
     with claimed(folder, holds_store), _connect(folder / STORE_NAME) as connection:
-        if not _format_of(connection, folder / STORE_NAME):
-            connection.executescript(_SCHEMA)
+        if steps := "".join(_MIGRATIONS[_format_of(connection, folder / STORE_NAME) :]):
+            connection.executescript(f"BEGIN;{steps}PRAGMA user_version={FORMAT_VERSION};COMMIT;")
         yield Store(connection)
 
 

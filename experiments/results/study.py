@@ -1,8 +1,10 @@
 """A stored study as DataFrames."""
 
+import json
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,14 +12,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from svmtune.experiments.results.records import LEADER_COLUMNS, unpack_floats, unpack_history
+from svmtune.experiments.results.cuts import NoTestScores, cut_run
+from svmtune.experiments.results.description import read_description
+from svmtune.experiments.results.records import unpack_floats
+from svmtune.experiments.results.searches import StoredSearch, open_searches, stack
 from svmtune.experiments.results.store import SUMMARY_COLUMNS, read_store
-from svmtune.experiments.spaces import plain_name, plain_values
+from svmtune.experiments.spaces import plain_values
 
 CELL_COLUMNS = ["dataset", "method", "repeat", "fold"]
 RESULT_COLUMNS = ["validation", "test", "evaluations", "seconds", "status"]
 METHOD_COLUMNS = ["tuner", "budget", "resampling", "kernel"]
-COUNT_COLUMNS = ["correct", "wrong", "unconverged", "clipped", "best_evaluation", "best_batch"]
+COUNT_COLUMNS = [
+    *("correct", "wrong", "unconverged", "clipped", "best_evaluation", "best_batch", "generation")
+]
 RUN_COLUMNS = [*CELL_COLUMNS, *RESULT_COLUMNS, *METHOD_COLUMNS, *COUNT_COLUMNS, "error"]
 
 
@@ -26,8 +33,11 @@ class StudyResults:
     """The runs of a study, and what describes them.
 
     definition: the settings, `command`, `versions`, and `planned`, the number of runs in all.
-    datasets: dataset, rows, features, classes.
+    datasets: dataset, rows, features, classes, the target's `spread`, and how folds were made.
     methods: method, tuner, budget, resampling, kernel, options, and the space's axes, low, high.
+    check: the same methods under nested CV, for a single-CV study that ran its check.
+
+    Scores have the user's sign: see `definition["higher_is_better"]`. A higher fitness is better.
     """
 
     folder: Path
@@ -35,7 +45,8 @@ class StudyResults:
     datasets: pd.DataFrame
     methods: pd.DataFrame
     _stored: pd.DataFrame
-    _temporary: Any = field(default=None)  # keeps a temporary folder alive
+    check: "StudyResults | None" = None
+    _temporary: Any = None  # keeps a temporary folder alive
 
     def __repr__(self) -> str:
         return (
@@ -46,58 +57,52 @@ class StudyResults:
     @cached_property
     def runs(self) -> pd.DataFrame:
         """One row for each search, with the chosen point in plain values."""
-        names = ["C", "gamma", *(plain_name(axis) for axes in self._axes.values() for axis in axes)]
-        values = {name: np.full(len(self._stored), np.nan) for name in names}
-        for method, runs in self._searches.groupby("method"):
-            points = np.array([unpack_floats(point) for point in runs["point"]])
-            for name, column in plain_values(self._axes[method], points).items():
-                values[name][runs.index] = column
+        searches = self._searches
+        points = [
+            pd.DataFrame(plain_values(axes, [*map(unpack_floats, runs["point"])]), runs.index)
+            for axes, runs in searches.groupby("axes", sort=False)
+        ]
+        values = pd.concat([pd.DataFrame(columns=["C", "gamma"], dtype=float), *points])
         rest = self._stored[RUN_COLUMNS[len(CELL_COLUMNS) :]]
         rest = rest.astype({name: int for name in COUNT_COLUMNS if rest[name].notna().all()})
-        return pd.concat([self._stored[CELL_COLUMNS], pd.DataFrame(values), rest], axis=1)
+        parts = [self._stored[CELL_COLUMNS], values, rest]
+        if self.definition["features"]:
+            chosen = [search.chosen_columns() for search in self._open(searches)]
+            parts.append(pd.DataFrame(chosen, searches.index, ["fitness", "selected", "columns"]))
+        details = searches["details"].dropna()
+        parts.append(pd.DataFrame(map(json.loads, details), details.index))
+        return self._shown(pd.concat(parts, axis=1))
 
     @cached_property
     def progress(self) -> pd.DataFrame:
         """The best-so-far points of every run. `evaluation` counts from 1."""
-        tables = [leaders[:, : len(LEADER_COLUMNS)] for _, leaders in self._leaders(self._searches)]
-        values = np.concatenate([np.empty((0, len(LEADER_COLUMNS))), *tables])
-        frame = _label(self._searches, tables, pd.DataFrame(values, columns=list(LEADER_COLUMNS)))
-        return frame.drop(columns="batch").astype({"evaluation": int})
+        tables = [search.progress() for search in self._open(self._searches)]
+        return self._stack(self._searches, tables, ["seconds"])
 
     def history(
         self, dataset: str | None = None, method: str | None = None, repeat: int | None = None
     ) -> pd.DataFrame:
         """Every point of the chosen runs, in search coordinates. `test` is NaN where not stored."""
-        runs = self._searches
-        for column, wanted in (("dataset", dataset), ("method", method), ("repeat", repeat)):
-            if wanted is not None:
-                runs = runs[runs[column] == wanted]
-        axes = [axis for name in runs["method"].unique() for axis in self._axes[name]]
-        columns = pd.Index(["evaluation", *dict.fromkeys(axes), "validation", "test"])
-        places = {
-            name: columns.get_indexer([*self._axes[name], "validation", "test"])
-            for name in runs["method"].unique()
-        }
-        tables = []
-        with read_store(self.folder) as store:
-            for run, leaders in self._leaders(runs):
-                dimensions = len(self._axes[run.method])
-                history = unpack_history(store.packed("history", run.id), run.stored, dimensions)
-                exact = leaders[:, 0].astype(int) - 1
-                history[exact, :dimensions] = leaders[:, len(LEADER_COLUMNS) :]
-                history[exact, -1] = leaders[:, LEADER_COLUMNS.index("test")]
-                history[int(run.best_evaluation) - 1, [*range(dimensions), -1]] = [
-                    *unpack_floats(run.point),
-                    run.test,
-                ]
-                table = np.full((run.evaluations, len(columns)), np.nan)
-                table[:, 0] = np.arange(1, run.evaluations + 1)
-                table[:, places[run.method]] = history[: run.evaluations]
-                tables.append(table)
-        values = np.concatenate([np.empty((0, len(columns))), *tables])
-        return _label(runs, tables, pd.DataFrame(values, columns=columns)).astype(
-            {"evaluation": int}
-        )
+        runs = self._select(dataset=dataset, method=method, repeat=repeat)
+        axes = dict.fromkeys(axis for axes in runs["axes"].unique() for axis in axes)
+        return self._stack(runs, [search.history() for search in self._open(runs)], [*axes])
+
+    def masks(self, dataset: str, method: str, *, history: bool = False) -> pd.DataFrame:
+        """Each run's chosen mask or weights, by column name; or those of every point it tried."""
+        runs = self._feature_runs(dataset, method)
+        rows = [
+            each.subsets.columns[slice(each.run.evaluations) if history else [each.best]]
+            for each in self._open(runs)
+        ]
+        names = self.datasets.set_index("dataset")["column_names"][dataset]
+        values = np.concatenate(rows) if rows else np.empty((0, len(names)), dtype=bool)
+        return pd.DataFrame(values if values.dtype == bool else values.astype(float), None, names)
+
+    def front(self, dataset: str, method: str) -> pd.DataFrame:
+        """Each run's best validation score at each number of columns that it tried."""
+        runs = self._feature_runs(dataset, method)
+        tables = [search.front() for search in self._open(runs)]
+        return self._shown(stack(runs[["repeat", "fold"]], tables, ["selected", "validation"]))
 
     def at_budget(self, evaluations: int) -> "StudyResults":
         """The same runs, cut after their first `evaluations` points.
@@ -106,116 +111,132 @@ class StudyResults:
         """
         if evaluations < 1:
             raise ValueError(f"A budget is at least 1 evaluation, not {evaluations}.")
-        cuts = {}
-        longer = self._searches[self._searches["evaluations"] > evaluations]
-        for run, leaders in self._leaders(longer, evaluations):
-            cuts[run.Index] = self._cut(run, leaders, evaluations)
+        cuts, checkpoints = {}, self.definition["checkpoints"]
+        for search in self._open(self._searches[self._searches["evaluations"] > evaluations]):
+            leaders = search.leaders[search.leaders[:, 0] <= evaluations]
+            cuts[search.run.Index] = cut_run(search.run, leaders, evaluations, checkpoints)
         stored = self._stored.copy()
         for column, values in pd.DataFrame.from_dict(cuts, orient="index").items():
             stored.loc[values.index, column] = values.astype(stored[column].dtype)
         stored["budget"] = stored["budget"].clip(upper=evaluations)
-        return replace(
-            self, definition=self.definition | {"at_budget": evaluations}, _stored=stored
-        )
+        check = None
+        with suppress(NoTestScores):
+            check = self.check and self.check.at_budget(evaluations)
+        definition = self.definition | {"at_budget": evaluations}
+        return replace(self, definition=definition, _stored=stored, check=check)
+
+    def renamed(self, names: Mapping[str, str]) -> "StudyResults":
+        """The same runs under display names. A tuner's name is replaced in all of its methods."""
+        methods, known = self.methods, [*self.methods["method"], *self.methods["family"]]
+        if unknown := [name for name in names if name not in known]:
+            raise ValueError(
+                f"The study has no method {unknown[0]!r}. Its methods: {', '.join(methods.method)}."
+            )
+        new = {
+            name: names.get(name) or name.replace(family, names.get(family, family), 1)
+            for name, family in zip(methods["method"], methods["family"], strict=True)
+        }
+        if len(set(new.values())) < len(new):
+            raise ValueError("Two methods would have one name. Give each its own.")
+        families = methods["family"].map(lambda family: names.get(family, family))
+        return replace(self, methods=methods.assign(family=families))._only(new)
 
     def by_kernel(self) -> dict[str, "StudyResults"]:
         """One study for each kernel, where several kernels each have several methods."""
-        kernels = self.methods["kernel"].unique()
-        if not 1 < len(kernels) < len(self.methods):
+        kernels = self.methods.groupby("kernel", sort=False)["method"].agg(list)
+        if len(kernels) == 1 or kernels.map(len).min() == 1:
             return {}
-        names = {
-            row.method: row.method.removeprefix(f"{row.kernel} ")
-            for row in self.methods.itertuples()
+        short = {
+            name: name.removeprefix(f"{kernel} ")
+            for kernel in kernels.index
+            for name in kernels[kernel]
+        }
+        shared = {"baseline": short.get(self.definition["baseline"])}
+        return {
+            kernel: self._only({name: short[name] for name in names}, kernel=kernel, **shared)
+            for kernel, names in kernels.items()
         }
 
-        def only(frame: pd.DataFrame, kernel: str) -> pd.DataFrame:
-            frame = frame[frame["kernel"] == kernel].reset_index(drop=True)
+    def _only(self, names: Mapping[str, str], **changes: Any) -> "StudyResults":
+        """The methods that are keys of `names`, called by its values."""
+
+        def only(frame: pd.DataFrame) -> pd.DataFrame:
+            frame = frame[frame["method"].isin(names)].reset_index(drop=True)
             return frame.assign(method=frame["method"].map(names))
 
-        shared = self.definition | {
-            "baseline": names.get(self.definition["baseline"]),
-            "planned": self.definition["planned"] // len(kernels),
+        definition = self.definition | {
+            "baseline": names.get(self.definition.get("baseline", "")),
+            "planned": self.definition["planned"] * len(names) // len(self.methods),
         }
-        return {
-            kernel: replace(
-                self,
-                definition=shared | {"kernel": kernel},
-                methods=only(self.methods, kernel),
-                _stored=only(self._stored, kernel),
-            )
-            for kernel in kernels
-        }
-
-    @cached_property
-    def _axes(self) -> dict[str, list[str]]:
-        return dict(zip(self.methods["method"], self.methods["axes"], strict=True))
+        return replace(
+            self,
+            definition=definition | changes,
+            methods=only(self.methods),
+            _stored=only(self._stored),
+            check=self.check and self.check._only(names, **changes),
+        )
 
     @cached_property
     def _searches(self) -> pd.DataFrame:
         """The runs that chose a point."""
         return self._stored[self._stored["point"].notna()]
 
-    def _leaders(
-        self, runs: pd.DataFrame, evaluations: int | None = None
-    ) -> Iterator[tuple[Any, np.ndarray]]:
-        with read_store(self.folder) as store:
-            for run in runs.itertuples():
-                width = len(LEADER_COLUMNS) + len(self._axes[run.method])
-                leaders = unpack_floats(store.packed("leaders", run.id)).reshape(-1, width)
-                yield run, leaders[leaders[:, 0] <= (evaluations or run.evaluations)]
+    def _select(self, **wanted: Any) -> pd.DataFrame:
+        runs = self._searches
+        for column, value in wanted.items():
+            runs = runs if value is None else runs[runs[column] == value]
+        return runs
 
-    def _cut(self, run: Any, leaders: np.ndarray, evaluations: int) -> dict[str, Any]:
-        """The columns of a run that change when it ends after `evaluations` points."""
-        cut = dict.fromkeys(["point", "best_evaluation", "best_batch", "correct", "wrong"])
-        cut |= dict.fromkeys(["validation", "test", "seconds"], np.nan)
-        cut["evaluations"] = evaluations
-        if not len(leaders):
-            return cut
-        number, batch, seconds, validation, test = leaders[-1, : len(LEADER_COLUMNS)]
-        checkpoints = self.definition["checkpoints"]
-        if checkpoints and evaluations not in checkpoints and np.isnan(test):
-            stored = ", ".join(str(n) for n in checkpoints if n < run.stored)
-            raise ValueError(
-                f"A nested study has no test scores after {evaluations} evaluations. "
-                f"It has them after {stored or 'the whole budget only'}."
-            )
-        if number == run.best_evaluation:
-            cut |= {"correct": run.correct, "wrong": run.wrong}
-        return cut | {
-            "point": leaders[-1, len(LEADER_COLUMNS) :].tobytes(),
-            "best_evaluation": int(number),
-            "best_batch": int(batch),
-            "validation": validation,
-            "test": test,
-            "seconds": np.interp(evaluations, [number, run.evaluations], [seconds, run.seconds]),
-        }
+    def _feature_runs(self, dataset: str, method: str) -> pd.DataFrame:
+        if not self.definition["features"]:
+            raise ValueError("This study searched no columns. Run one with --features.")
+        return self._select(dataset=dataset, method=method)
+
+    def _open(self, runs: pd.DataFrame) -> Iterator[StoredSearch]:
+        return open_searches(self.folder, runs, self.definition["features"])
+
+    def _stack(self, runs: pd.DataFrame, tables: list[Any], own: list[str]) -> pd.DataFrame:
+        names = ["evaluation", *own, "validation", "test"]
+        names += ["fitness", "selected"] if self.definition["features"] else []
+        return self._shown(stack(runs[CELL_COLUMNS], tables, names).astype({"evaluation": int}))
+
+    def _shown(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if not self.definition["higher_is_better"]:
+            for name in frame.columns.intersection(["validation", "test"]):
+                frame[name] = 0.0 - frame[name]  # a plain minus would leave −0
+        return frame
 
 
 def load_study(folder: str | os.PathLike[str]) -> StudyResults:
     """The study in `folder`, as far as it has run. It needs neither the data nor the plug-ins."""
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     with read_store(folder) as store:
         study = store.entry("study")
         stored = pd.DataFrame(store.summaries(), columns=list(SUMMARY_COLUMNS))
     if study is None:
         raise ValueError(f"The study in {folder} has not started yet.")
-    datasets, methods = pd.DataFrame(study["datasets"]), pd.DataFrame(study["methods"])
-    stored = (
-        stored[stored["repeat"] < study["definition"]["repeats"]]
-        .astype({"dataset": str, "key": str})
-        .merge(datasets[["dataset"]].reset_index(names="dataset_order"))
-        .merge(methods[["key", "method", *METHOD_COLUMNS]].reset_index(names="method_order"))
-        .sort_values(["dataset_order", "method_order", "repeat", "fold"], ignore_index=True)
-        .astype(dict.fromkeys(["validation", "test", "seconds", *COUNT_COLUMNS], float))
-        .astype(dict.fromkeys(["repeat", "fold", "evaluations", "unconverged", "clipped"], int))
+    stored = stored.astype(
+        {"dataset": str, "key": str, "details": object}
+        | dict.fromkeys(["validation", "test", "seconds", *COUNT_COLUMNS], float)
+        | dict.fromkeys(["repeat", "fold", "evaluations", "unconverged", "clipped"], int)
     )
     stored["stored"] = stored["evaluations"]  # the history's length, which a cut leaves alone
-    return StudyResults(
-        folder.resolve(), study["definition"], datasets, methods.drop(columns="key"), stored
-    )
 
+    def results(study: dict[str, Any]) -> StudyResults:
+        definition, datasets, methods = read_description(study)
+        runs = (
+            stored[stored["repeat"] < definition["repeats"]]
+            .merge(datasets.filter(["dataset", "column_names", "axes"]).reset_index(names="first"))
+            .merge(
+                methods[["key", "method", *METHOD_COLUMNS, "axes"]].reset_index(names="second"),
+                on="key",
+                suffixes=("", "_shared"),  # a space that is sized for its data set comes first
+            )
+            .sort_values(["first", "second", "repeat", "fold"], ignore_index=True)
+        )
+        runs["axes"] = runs["axes"].map(tuple)
+        check = results(study["check"]) if study.get("check") else None
+        methods = methods.drop(columns="key")
+        return StudyResults(folder.resolve(), definition, datasets, methods, runs, check)
 
-def _label(runs: pd.DataFrame, tables: list[np.ndarray], values: pd.DataFrame) -> pd.DataFrame:
-    """Put each run's names in front of the rows of its table."""
-    rows = np.repeat(np.arange(len(runs)), np.array([len(table) for table in tables], dtype=int))
-    return pd.concat([runs[CELL_COLUMNS].iloc[rows].reset_index(drop=True), values], axis=1)
+    return results(study)

@@ -14,7 +14,7 @@ from svmtune import compare, load_study, report
 from svmtune.experiments.results.store import FORMAT_VERSION
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+@pytest.fixture(params=range(1, FORMAT_VERSION))
 def folder(request, tmp_path):
     stored = Path(__file__).parent / "stores" / f"format-{request.param}"
     return shutil.copytree(stored, tmp_path / "study")
@@ -29,6 +29,14 @@ def test_an_old_store_gives_its_runs_histories_and_report(folder):
     assert searches.max().tolist() == pytest.approx(written["validation"].tolist())
     assert study.at_budget(5).runs["evaluations"].max() == 5
     assert "2 methods on 2 data sets" in report(folder).page.read_text("utf-8")
+
+
+def test_reading_an_old_store_writes_nothing(folder):
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    folder.chmod(0o555)
+    assert not load_study(folder).history().empty
+    folder.chmod(0o755)
+    assert before == {path: path.read_bytes() for path in folder.iterdir()}
 
 
 def test_an_old_store_resumes_with_only_the_new_runs(folder, ran):

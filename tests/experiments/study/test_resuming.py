@@ -116,7 +116,7 @@ def test_a_folder_in_use_or_of_other_files_is_left_alone(ran, here):
         other.submit(study, "iris", "default").result()
     here("thesis/runs.csv", "mine")
     for out in ("thesis", "thesis/runs.csv"):
-        with pytest.raises(ValueError, match="new or empty folder|needs a folder"):
+        with pytest.raises(ValueError, match=r"new or empty folder|needs a folder"):
             study("iris", "default", out=out)
     assert [path.read_text() for path in Path("thesis").iterdir()] == ["mine"]
     assert not ran
