@@ -1,5 +1,6 @@
 """From a study or a table of scores to statistics.json, report.html and a summary."""
 
+import json
 import os
 import shlex
 from dataclasses import dataclass, field, replace
@@ -8,18 +9,23 @@ from typing import Any
 
 import pandas as pd
 
-from svmtune.experiments.reporting.page import PAGE_NAME, Lead, Section, write_page
+from svmtune.experiments.reporting.cautions import cautions, study_cautions
+from svmtune.experiments.reporting.conclusion import findings
+from svmtune.experiments.reporting.export import as_plain_data
+from svmtune.experiments.reporting.page import PAGE_NAME, Lead, Section, files_of_page, write_page
+from svmtune.experiments.reporting.score_tables import looks_like_loss, read_scores
 from svmtune.experiments.reporting.sections import record
 from svmtune.experiments.reporting.sections.baseline import baseline_sections
 from svmtune.experiments.reporting.sections.ranks import ranks_section
 from svmtune.experiments.reporting.sections.scores import scores_section
 from svmtune.experiments.reporting.sections.searches import searches_section
+from svmtune.experiments.reporting.terminal import terminal_summary
+from svmtune.experiments.reporting.text import count
 from svmtune.experiments.results.files import write_atomically, write_csv
+from svmtune.experiments.results.folders import check_folder, replacing
 from svmtune.experiments.results.store import has_study
 from svmtune.experiments.results.study import StudyResults, load_study
-from svmtune.experiments.statistics import Analysis, analyse, read_scores, terminal_summary
-from svmtune.experiments.statistics.reading import looks_like_loss
-from svmtune.experiments.statistics.wording import count, findings
+from svmtune.experiments.statistics import Analysis, analyse
 
 STATISTICS_NAME = "statistics.json"
 STUDY_OPTIONS = ("baseline", "tie", "threshold", "rank_by", "seed")
@@ -96,13 +102,13 @@ def write_report(
         own.setdefault("baseline", untuned)
     analysis = analyse(results.runs, methods=list(methods["method"]), **own | options)
     metric, nested = record.metric_name(definition), record.nested_command(definition)
-    score, notes = f"{analysis.rank_by} {metric}", record.study_cautions(results, analysis)
+    score, notes = f"{analysis.rank_by} {metric}", study_cautions(results, analysis)
 
     kernels = {}
     for kernel, part in results.by_kernel().items():
         shared = {name: value for name, value in options.items() if name != "baseline"}
         kernels[kernel] = write_report(part, Path(out) / kernel, show=show, **shared)
-        conclusion = kernels[kernel].analysis.conclusion
+        conclusion = " ".join(findings(kernels[kernel].analysis))
         notes.append(f"The {kernel} kernel alone ({kernel}/{PAGE_NAME}): {conclusion}")
 
     changes = {name: value for name, value in options.items() if value != own.get(name)}
@@ -117,7 +123,7 @@ def write_report(
         scores_section(analysis, score, untuned),
         *baseline_sections(analysis, sizes),
         searches_section(results, analysis, metric, show),
-        record.runs_section(analysis, results),
+        record.runs_section(results),
         record.methods_section(analysis, results, commands),
     ]
     protocol = "Single" if nested else "Nested"
@@ -168,7 +174,6 @@ def _report_scores(
         ranks_section(analysis),
         scores_section(analysis, score, "default"),
         *baseline_sections(analysis, None),
-        record.runs_section(analysis, None),
         record.methods_section(analysis, None, commands),
     ]
     subtitle = f"By {score}; {'higher' if analysis.higher_is_better else 'lower'} is better"
@@ -177,7 +182,7 @@ def _report_scores(
 
 def _conclusion(analysis: Analysis, notes: list[str], nested: str | None) -> Section:
     headline, *rest = findings(analysis)
-    blocks = record.conclusion_blocks(rest, [*analysis.cautions, *notes], nested)
+    blocks = record.conclusion_blocks(rest, [*cautions(analysis), *notes], nested)
     return Section("Conclusion", [Lead(headline), *blocks])
 
 
@@ -189,24 +194,33 @@ def _write(
     notes: list[str],
     extra: dict[str, Any],
 ) -> Path:
-    content = analysis.to_json(cautions=[*analysis.cautions, *notes], **extra)
-    write_atomically(out / STATISTICS_NAME, content)
+    content = as_plain_data(analysis) | {"cautions": [*cautions(analysis), *notes], **extra}
     title = f"{count(len(analysis.methods), 'method')} on {count(len(analysis.scores), 'data set')}"
-    return write_page(out, title, sections, subtitle)
+    with replacing(out, files_of_page(out)) as staging:
+        write_atomically(staging / STATISTICS_NAME, json.dumps(content, indent=1) + "\n")
+        write_page(staging, title, sections, subtitle)
+    return out / PAGE_NAME
+
+
+def report_files(folder: Path) -> list[str]:
+    """The relative names of the files of the report in `folder`, and in its kernels' folders."""
+    return [
+        (place / name).relative_to(folder).as_posix()
+        for place in (folder, *folder.glob("*/"))
+        if _is_report(place)
+        for name in (STATISTICS_NAME, PAGE_NAME, *files_of_page(place))
+    ]
+
+
+def _is_report(folder: Path) -> bool:
+    statistics = folder / STATISTICS_NAME
+    return statistics.is_file() and b'"generator": "svmtune"' in statistics.read_bytes()
 
 
 def _check_folder(out: Path, *also_written: str) -> None:
-    """Refuse a folder where the report would replace anything but an earlier report."""
-    if out.is_file():
-        raise ValueError(f"{out} is a file. Give --out a folder.")
     if has_study(out):
         raise ValueError(f"{out} holds another study, with its own report. Choose another --out.")
-    statistics = out / STATISTICS_NAME
-    if statistics.is_file() and b'"generator": "svmtune"' in statistics.read_bytes():
-        return
-    for name in (STATISTICS_NAME, PAGE_NAME, "tables", "figures", *also_written):
-        if (out / name).exists():
-            raise ValueError(f"The report would write over {out / name}. Choose another --out.")
+    check_folder(out, _is_report, [STATISTICS_NAME, PAGE_NAME, "tables", "figures", *also_written])
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:

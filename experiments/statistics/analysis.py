@@ -1,6 +1,5 @@
 """The whole analysis of a table of runs."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,8 +8,7 @@ from typing import Any
 import pandas as pd
 
 from svmtune.experiments.statistics import baseline as against
-from svmtune.experiments.statistics import ranks, wording
-from svmtune.experiments.statistics.export import as_plain_data
+from svmtune.experiments.statistics import ranks
 from svmtune.experiments.statistics.runs import (
     cell_means,
     has_values,
@@ -79,24 +77,12 @@ class Analysis:
 
     @property
     def conclusion(self) -> str:
-        """What is best, what cannot be told apart, and on how many data sets."""
-        return " ".join(wording.findings(self))
-
-    @property
-    def cautions(self) -> list[str]:
-        """What was left out of the statistics, or weakens them."""
-        return wording.cautions(self)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The content of statistics.json."""
-        return as_plain_data(self)
-
-    def to_json(self, **extra: Any) -> str:
-        """Strict JSON: what is not defined is null."""
-        return json.dumps(self.to_dict() | extra, indent=1, allow_nan=False) + "\n"
+        """Each method's verdict against the baseline, on one line."""
+        verdicts = {} if self.wilcoxon is None else self.wilcoxon["verdict"]
+        return "; ".join(f"{method}: {verdict}" for method, verdict in verdicts.items())
 
     def __repr__(self) -> str:
-        return f"<Analysis: {self.conclusion}>"
+        return f"<Analysis against {self.baseline}: {self.conclusion}>"
 
 
 def analyse(
@@ -211,7 +197,7 @@ def _against_baseline(
         factors = against.bayes_factors(runs, baseline)
         if not factors.empty:
             values["bayes_factor"] = factors
-            found["bayes_factor"] = against.bayes_factor_table(factors, seed)
+            found["bayes_factor"] = against.interval_table(factors, seed)
     if has_values(runs, "seconds"):
         log_ratios = against.log_time_ratios(runs, baseline)
         if not log_ratios.empty:

@@ -11,7 +11,6 @@ import pandas as pd
 
 from svmtune.experiments.statistics.bayes import (
     bayesian_signed_rank,
-    kass_raftery,
     two_ln_bayes_factor,
 )
 from svmtune.experiments.statistics.bootstrap import bca_interval
@@ -121,13 +120,6 @@ def bayes_factors(runs: pd.DataFrame, baseline: str) -> pd.DataFrame:
         *(pairs[name].to_numpy() for name in (*counts, "correct_baseline", "wrong_baseline"))
     )
     return _without_empty(cell_means(pairs, "factor"))
-
-
-def bayes_factor_table(factors: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Mean 2 ln BF with its interval and its reading."""
-    table = interval_table(factors, seed)
-    table["reading"] = table["mean"].map(kass_raftery)
-    return table
 
 
 def log_time_ratios(runs: pd.DataFrame, baseline: str) -> pd.DataFrame:

@@ -18,15 +18,6 @@ def two_ln_bayes_factor(
     return 2 * (same - betaln(1 + correct_a, 1 + wrong_a) - betaln(1 + correct_b, 1 + wrong_b))
 
 
-def kass_raftery(two_ln_bf: float) -> str:
-    """The reading of 2 ln BF on the scale of Kass and Raftery (1995)."""
-    size = abs(two_ln_bf)
-    if size < 2:
-        return "barely worth a mention"
-    strength = "positive" if size < 6 else "strong" if size < 10 else "very strong"
-    return f"{strength}, for {'the same error rate' if two_ln_bf > 0 else 'different error rates'}"
-
-
 def bayesian_signed_rank(
     gains: ArrayLike, rope: float, seed: int = 0
 ) -> tuple[float, float, float]:

@@ -8,10 +8,10 @@ from svmtune.experiments.reporting.charts import baseline as charts
 from svmtune.experiments.reporting.charts.layout import method_styles, size_with_legend
 from svmtune.experiments.reporting.page import Block, Chart, PageTable, Section
 from svmtune.experiments.reporting.sections.scores import with_names
+from svmtune.experiments.reporting.text import kass_raftery, p_text, score_text
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics.baseline import FEWEST_FOR_VERDICT
 from svmtune.experiments.statistics.wilcoxon import CORRECTIONS
-from svmtune.experiments.statistics.wording import p_text, score_text
 
 LIMITS = ("mean", "low", "high")
 HEADINGS = {"datasets": "data sets", "low": "95% from", "high": "to"} | {
@@ -147,7 +147,7 @@ def _bayes_factor(analysis: Analysis) -> list[Block]:
         _table(
             "bayes-factor",
             f"{caption} and the strength of evidence on Kass and Raftery's scale.",
-            table,
+            table.assign(reading=table["mean"].map(kass_raftery)),
             dict.fromkeys(LIMITS, ".2f"),
         ),
     ]

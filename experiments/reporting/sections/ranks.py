@@ -8,9 +8,9 @@ import pandas as pd
 from svmtune.experiments.reporting.charts import ranks as charts
 from svmtune.experiments.reporting.page import Block, Chart, PageTable, Section
 from svmtune.experiments.reporting.sections.scores import with_names
+from svmtune.experiments.reporting.text import count, p_clause, p_text
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics.ranks import ALPHA, Friedman, Nemenyi, cliques
-from svmtune.experiments.statistics.wording import count, p_clause, p_text
 
 
 def ranks_section(analysis: Analysis) -> Section:

@@ -2,20 +2,18 @@
 
 import shlex
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
+from svmtune.experiments.reporting.cautions import stopped_early
 from svmtune.experiments.reporting.page import Block, Code, Note, PageTable, Section
 from svmtune.experiments.reporting.sections.scores import LONG_TABLE
+from svmtune.experiments.reporting.text import count, listing
+from svmtune.experiments.results.study import StudyResults
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics.bootstrap import REPLICATES
-from svmtune.experiments.statistics.export import left_out
 from svmtune.experiments.statistics.runs import CELL, SCORED
-from svmtune.experiments.statistics.wording import count, listing
-
-if TYPE_CHECKING:
-    from svmtune.experiments.results.study import StudyResults
 
 SINGLE_CV = (
     "Single cross-validation favours the tuner that searches harder, above all against default: "
@@ -26,45 +24,6 @@ PREPROCESSING = {
     "standard": "Imputation, one-hot coding and standardisation were",
     "no-scale": "Imputation and one-hot coding were",
 }
-
-
-def study_cautions(results: "StudyResults", analysis: Analysis) -> list[str]:
-    """What a reader must know about the runs, beyond what the statistics can see."""
-    definition, runs = results.definition, results.runs
-    notes = []
-    if len(runs) < definition.get("planned", 0):
-        notes.append(
-            f"The study is unfinished: {len(runs):,} of {definition['planned']:,} runs are stored."
-        )
-    if cut := definition.get("at_budget"):
-        notes.append(
-            f"These results are a cut of longer runs after their first {count(cut, 'evaluation')}. "
-            "A search that is given only that budget may act otherwise."
-        )
-    if analysis.rank_by == "validation":
-        notes.append(
-            "Ranking by validation score compares the tuners as optimisers, and says nothing of "
-            "new data."
-            if results.methods["resampling"].nunique() <= 1
-            else "Validation scores from different procedures share no scale. Rank by test score."
-        )
-    if (early := _stopped_early(results)).any():
-        notes.append(
-            f"{listing(runs.loc[early, 'method'].unique())} stopped early, with part of the budget "
-            f"unspent, in {count(early.sum(), 'run')}."
-        )
-    if unconverged := int(runs["unconverged"].sum()):
-        notes.append(
-            f"{count(unconverged, 'fit')} in {count((runs['unconverged'] > 0).sum(), 'run')} "
-            "reached the solver's iteration bound, and may differ from a converged SVM."
-        )
-    return notes
-
-
-def _stopped_early(results: "StudyResults") -> pd.Series:
-    runs, methods = results.runs, results.methods
-    exempt = runs["method"].isin(methods.loc[methods["stops_early"], "method"])  # by design
-    return (runs["status"] == "ok") & (runs["evaluations"] < runs["budget"]) & ~exempt
 
 
 def nested_command(definition: Mapping[str, Any]) -> str | None:
@@ -91,19 +50,17 @@ def conclusion_blocks(findings: list[str], notes: list[str], nested: str | None)
     return [*blocks, Note(SINGLE_CV), Code(nested)] if nested else blocks
 
 
-def runs_section(analysis: Analysis, results: "StudyResults | None") -> Section:
-    """Runs that gave no full result, and the data sets under each statistic."""
-    blocks = _basis(analysis)
-    if results is not None and len(results.runs):
-        blocks = [_effort(results), *_problems(results.runs), *blocks]
+def runs_section(results: StudyResults) -> Section:
+    """What each method spent, and the runs that gave no full result."""
+    blocks = [_effort(results), *_problems(results.runs)] if len(results.runs) else []
     return Section("Runs", blocks)
 
 
-def _effort(results: "StudyResults") -> PageTable:
+def _effort(results: StudyResults) -> PageTable:
     runs = results.runs
     events = pd.DataFrame(
         {
-            "stopped early": _stopped_early(results),
+            "stopped early": stopped_early(results),
             "timed out": runs["status"] == "timeout",
             "failed": runs["status"] == "failed",
             "skipped": runs["status"] == "skipped",
@@ -136,32 +93,8 @@ def _problems(runs: pd.DataFrame) -> list[Block]:
     return [PageTable("problems", caption, table, folded=len(table) > LONG_TABLE)]
 
 
-def _basis(analysis: Analysis) -> list[Block]:
-    titles = {
-        "excess_loss": "Wilcoxon, excess loss, signed-rank",
-        "bayes_factor": "Bayes factor",
-        "time_ratio": "time ratio",
-    }
-    ranked = set(analysis.ranked_datasets)
-    absent = [name for name in analysis.datasets if name not in ranked]
-    gaps = [("ranks, win-tie-loss", "all", absent)] if absent else []
-    for statistic, methods in left_out(analysis).items():
-        gaps += [(titles[statistic], method, names) for method, names in methods.items()]
-    if not gaps:
-        return []
-    total = len(analysis.datasets)
-    table = pd.DataFrame(
-        [(title, method, total - len(names), ", ".join(names)) for title, method, names in gaps],
-        columns=["statistic", "method", "data sets", "left out"],
-    )
-    caption = (
-        f"The data sets that each statistic rests on. Any not listed here rests on all {total}."
-    )
-    return [PageTable("left-out", caption, table, folded=len(table) > LONG_TABLE)]
-
-
 def methods_section(
-    analysis: Analysis, results: "StudyResults | None", commands: list[str]
+    analysis: Analysis, results: StudyResults | None, commands: list[str]
 ) -> Section:
     """Settings, a paragraph for a paper, and last of all the commands that repeat the work."""
     blocks: list[Block] = []
@@ -203,7 +136,7 @@ def _options_text(options: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={shown(value)}" for name, value in options.items())
 
 
-def _describe_study(results: "StudyResults") -> str:
+def _describe_study(results: StudyResults) -> str:
     definition, methods = results.definition, results.methods
     subject = (
         "an objective of the user's own"
@@ -263,7 +196,7 @@ def _describe_statistics(analysis: Analysis) -> str:
     return " ".join(sentences) or "The scores allow no test across data sets."
 
 
-def _describe_software(results: "StudyResults") -> str:
+def _describe_software(results: StudyResults) -> str:
     versions = results.definition.get("versions", {})
     named = [f"{name} {version}" for name, version in versions.items()]
     return f"Software: {listing(named)}." if named else ""

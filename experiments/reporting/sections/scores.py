@@ -14,10 +14,10 @@ from svmtune.experiments.reporting.charts.layout import (
     size_with_legend,
 )
 from svmtune.experiments.reporting.page import MISSING, Block, Chart, Format, PageTable, Section
+from svmtune.experiments.reporting.text import p_text, score_text
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics.ranks import rank_rows
 from svmtune.experiments.statistics.runs import CELL, repeat_means
-from svmtune.experiments.statistics.wording import p_text, score_text
 
 LONG_TABLE = 60
 DATASETS_PER_CHART = 60

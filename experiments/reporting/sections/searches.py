@@ -2,29 +2,26 @@
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from svmtune.experiments.reporting import progress as course
 from svmtune.experiments.reporting.charts import search as charts
 from svmtune.experiments.reporting.charts.layout import grid_size, method_styles, size_with_legend
 from svmtune.experiments.reporting.charts.ranks import ranks_by_budget
 from svmtune.experiments.reporting.page import Block, Chart, PageTable, Section
 from svmtune.experiments.reporting.sections.scores import dot_charts, with_names
+from svmtune.experiments.reporting.text import count
+from svmtune.experiments.results.study import StudyResults
 from svmtune.experiments.statistics import Analysis
+from svmtune.experiments.statistics import progress as course
 from svmtune.experiments.statistics.runs import cell_means
-from svmtune.experiments.statistics.wording import count
-
-if TYPE_CHECKING:
-    from svmtune.experiments.results.study import StudyResults
 
 MOST_PANELS = 20
 CUTS = (1, 3, 10, 25, 50, 100, 250, 1000, 2500, 10_000, 100_000)
 
 
 def searches_section(
-    results: "StudyResults", analysis: Analysis, metric: str, show: str | None
+    results: StudyResults, analysis: Analysis, metric: str, show: str | None
 ) -> Section:
     """`show` names the data set whose searches are drawn point by point."""
     runs = analysis.runs[analysis.runs["evaluations"] > 1]
@@ -43,7 +40,7 @@ def searches_section(
 
 
 def _one_dataset(
-    results: "StudyResults", analysis: Analysis, runs: pd.DataFrame, metric: str, show: str | None
+    results: StudyResults, analysis: Analysis, runs: pd.DataFrame, metric: str, show: str | None
 ) -> list[Block]:
     why = ""
     if show is None:
@@ -86,7 +83,7 @@ def _one_dataset(
     return blocks
 
 
-def _default_point(results: "StudyResults", dataset: str, names: list[str]) -> list[float] | None:
+def _default_point(results: StudyResults, dataset: str, names: list[str]) -> list[float] | None:
     """C = 1 and gamma = 1 / features, where the axes are those."""
     if results.definition.get("objective"):
         return None
@@ -127,7 +124,7 @@ def _best_so_far(
 
 
 def _rank_by_budget(
-    results: "StudyResults", analysis: Analysis, progress: pd.DataFrame | None
+    results: StudyResults, analysis: Analysis, progress: pd.DataFrame | None
 ) -> list[Block]:
     if analysis.mean_ranks is None or len(analysis.methods) < 2:
         return []

@@ -10,8 +10,9 @@ import pandas as pd
 import pytest
 
 from svmtune import compare
-from svmtune.experiments.reporting import progress, report, write_report
+from svmtune.experiments.reporting import report, write_report
 from svmtune.experiments.reporting.sections.record import nested_command
+from svmtune.experiments.statistics import progress
 
 WIDE = "dataset,a,b\n" + "".join(f"d{n},0.{50 + n},0.{60 + 2 * n}\n" for n in range(8))
 
@@ -134,7 +135,7 @@ def test_procedures_and_kernels_with_a_skipped_cell(tiny_sets, tmp_path, without
     linear = statistics(tmp_path / "linear")
     assert (linear["baseline"], linear["ranked_datasets"]) == ("kf5", ["set2"])
     assert list(pd.read_csv(tmp_path / "linear/tables/problems.csv")["status"]) == ["skipped"]
-    assert set(pd.read_csv(tmp_path / "linear/tables/left-out.csv")["left out"]) == {"set0"}
+    assert linear["left_out"]["excess_loss"] == {"kf25": ["set0"]}
 
 
 def test_tuners_are_ranked_within_each_budget():
@@ -186,7 +187,7 @@ def test_bad_input_is_refused_and_nothing_is_lost(run):
     Path("paper/tables").mkdir(parents=True)
     Path("paper/tables/scores.tex").write_text("mine")
     for words, message in {
-        ("scores.csv", "--out", "paper"): "would write over",
+        ("scores.csv", "--out", "paper"): "holds other files",
         ("scores.csv", "--out", "scores.csv"): "is a file",
         ("scores.csv", "--baseline", "c"): "Choose from: a, b",
         ("scores.csv", "--at-budget", 5): "need a study",

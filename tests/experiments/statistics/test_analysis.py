@@ -7,8 +7,12 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from svmtune.experiments.statistics import analyse, terminal_summary
-from svmtune.experiments.statistics.bayes import bayesian_signed_rank, kass_raftery
+from svmtune.experiments.reporting.cautions import cautions
+from svmtune.experiments.reporting.export import as_plain_data
+from svmtune.experiments.reporting.terminal import terminal_summary
+from svmtune.experiments.reporting.text import kass_raftery
+from svmtune.experiments.statistics import analyse
+from svmtune.experiments.statistics.bayes import bayesian_signed_rank
 from svmtune.experiments.statistics.ranks import cliques
 from svmtune.experiments.statistics.rounding import denoise, difference
 
@@ -32,7 +36,7 @@ def repeated(runs, repeats):
 
 def test_win_tie_loss_at_the_margin():
     runs = runs_of(a=[0.905, 0.906, 0.5, 0.7], b=[0.9, 0.9, 0.5, 0.696], c=[0.1, 0.1, 0.5, 0.692])
-    found = analyse(runs).to_dict()
+    found = as_plain_data(analyse(runs))
     assert found["win_tie_loss"] == {
         "a": {"win": 1, "tie": 3, "loss": 0},
         "b": {"win": 0, "tie": 3, "loss": 1},
@@ -47,7 +51,7 @@ def test_repeats_are_not_data_sets():
     once, often = analyse(runs), analyse(repeated(runs, 30))
     assert often.friedman == once.friedman
     pd.testing.assert_frame_equal(often.wilcoxon, once.wilcoxon)
-    assert "significantly" not in often.conclusion
+    assert "significantly" not in as_plain_data(often)["conclusion"]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -64,7 +68,7 @@ def test_friedman_equals_scipy_and_direction_is_a_mirror(seed):
     assert higher.friedman.f_p == pytest.approx(stats.f.sf(between / within, 3, 24))
 
     lower = analyse(runs.assign(test=1 - runs["test"]), higher_is_better=False)
-    assert lower.conclusion == higher.conclusion
+    assert as_plain_data(lower)["conclusion"] == as_plain_data(higher)["conclusion"]
     for name in ("wilcoxon", "excess_loss", "win_tie_loss", "signed_rank"):
         pd.testing.assert_frame_equal(getattr(lower, name), getattr(higher, name))
 
@@ -152,7 +156,7 @@ def test_marks_within_a_data_set_pair_the_repeats_and_correct():
     row = analysis.summary.set_index("method").loc["mine"]
     assert (row["best"], row["worst"]) == (scores["mine"].max(), scores["mine"].min())
     assert row["sd"] == pytest.approx(np.std(luck, ddof=1))
-    assert "On these rows alone" in analysis.conclusion
+    assert "On these rows alone" in as_plain_data(analysis)["conclusion"]
 
 
 def test_folds_of_one_repeat_are_not_tested_as_repeats():
@@ -174,16 +178,16 @@ def test_failing_on_the_hard_split_gives_no_lead():
     runs.loc[(runs["repeat"] == 1) & (runs["method"] == "b"), ["test", "status"]] = np.nan, "failed"
     analysis = analyse(runs)
     assert list(analysis.mean_ranks) == [1.5, 1.5]
-    assert "8 of 32 runs failed (b)." in analysis.cautions
-    assert any("8 finished runs" in note for note in analysis.cautions)
+    assert "8 of 32 runs failed (b)." in cautions(analysis)
+    assert any("8 finished runs" in note for note in cautions(analysis))
 
 
 def test_each_statistic_names_its_data_sets():
     analysis = analyse(runs_of(a=levels(7), b=levels(7, 1), c=[np.nan, *levels(6, 2)]))
     assert analysis.ranked_datasets == [f"d{n}" for n in range(1, 7)]
     assert analysis.wilcoxon["datasets"].to_dict() == {"b": 7, "c": 6}
-    assert analysis.to_dict()["left_out"] == {"excess_loss": {"c": ["d0"]}}
-    assert analysis.cautions[0].endswith("Left out: d0.")
+    assert as_plain_data(analysis)["left_out"] == {"excess_loss": {"c": ["d0"]}}
+    assert cautions(analysis)[0].endswith("Left out: d0.")
 
 
 GAP = np.nan
@@ -205,10 +209,10 @@ DEGENERATE = {
 def test_degenerate_tables_state_what_cannot_be_concluded(statement, baseline):
     runs = DEGENERATE[statement].assign(seconds=0.0, correct=5, wrong=5, status="ok")
     analysis = analyse(runs, baseline=baseline)
-    assert statement in analysis.conclusion
-    assert "significantly" not in analysis.conclusion
+    assert statement in as_plain_data(analysis)["conclusion"]
+    assert "significantly" not in as_plain_data(analysis)["conclusion"]
     assert not re.search(r"\b(nan|NaN|inf|None)\b", terminal_summary(analysis))
-    stored = json.loads(analysis.to_json(), parse_constant=pytest.fail)
+    stored = json.loads(json.dumps(as_plain_data(analysis)), parse_constant=pytest.fail)
     assert {"p"} <= stored["friedman"].keys()
     assert {"critical_difference"} <= stored["nemenyi"].keys()
     assert {row["verdict"] for row in stored["excess_loss"].values()} <= {"undecided", "equivalent"}
@@ -216,14 +220,14 @@ def test_degenerate_tables_state_what_cannot_be_concluded(statement, baseline):
 
 def test_two_methods_can_have_a_winner():
     analysis = analyse(runs_of(a=levels(10), b=levels(10) + 0.05 + noise(10, 1)))
-    assert analysis.conclusion.startswith("b is best on 10 data sets")
+    assert as_plain_data(analysis)["conclusion"].startswith("b is best on 10 data sets")
     assert analysis.friedman.chi2 == pytest.approx(10)
     assert analysis.friedman.f is None
 
 
 def test_twins_at_the_top_share_the_lead():
     top = levels(12) + 0.05 + noise(12, 1)
-    conclusion = analyse(runs_of(default=levels(12), ga=top, pso=top)).conclusion
+    conclusion = as_plain_data(analyse(runs_of(default=levels(12), ga=top, pso=top)))["conclusion"]
     assert "ga and pso share the best mean rank" in conclusion
     assert "ga and pso are significantly better" in conclusion
 
@@ -261,18 +265,3 @@ def test_rounding_removes_noise_at_every_scale():
 def test_bad_options(options, message):
     with pytest.raises(ValueError, match=message):
         analyse(runs_of(a=[0.1], b=[0.2]), **options)
-
-
-def test_an_undecided_verdict_explains_the_tests_that_point_the_other_way():
-    base = levels(7)
-    gains = {
-        name: base + 0.01 * step + noise(7, step) for step, name in enumerate("abcde", start=1)
-    }
-    analysis = analyse(runs_of(default=base, **gains))
-    assert set(analysis.wilcoxon["verdict"]) == {"undecided"}  # 5 × 2 / 2⁷ is above 0.05
-    assert "Tested alone, a, b, c, d or e would differ from default" in analysis.conclusion
-    assert "does separate c, d and e from default" in analysis.conclusion
-
-    alike = analyse(runs_of(default=base, a=base + noise(7, 1), b=base + noise(7, 2)))
-    assert "Tested alone" not in alike.conclusion
-    assert "does separate" not in alike.conclusion

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from svmtune.experiments.reporting.cautions import cautions
+from svmtune.experiments.reporting.conclusion import findings
+from svmtune.experiments.reporting.text import count, p_clause, p_text, score_text
 from svmtune.experiments.statistics.analysis import Analysis
-from svmtune.experiments.statistics.wording import count, findings, p_clause, p_text, score_text
 
 WIDTH = 100
 MOST_DATASETS = 25
@@ -20,7 +22,7 @@ def terminal_summary(analysis: Analysis, score: str = "score", notes: Sequence[s
     if len(analysis.methods) > 1:
         parts += [_methods(analysis), _wrap(_legend(analysis))]
     parts.append("\n".join(map(_wrap, findings(analysis))))
-    parts.append("\n".join(_wrap(f"Note: {note}") for note in [*analysis.cautions, *notes]))
+    parts.append("\n".join(_wrap(f"Note: {note}") for note in [*cautions(analysis), *notes]))
     return "\n\n".join(filter(None, parts))
 
 

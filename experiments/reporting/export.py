@@ -1,20 +1,21 @@
 """An analysis as the plain data of statistics.json."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from svmtune.experiments.reporting.cautions import cautions
+from svmtune.experiments.reporting.conclusion import findings
+from svmtune.experiments.reporting.text import kass_raftery
+from svmtune.experiments.statistics.analysis import Analysis
 from svmtune.experiments.statistics.ranks import ALPHA, cliques
-
-if TYPE_CHECKING:
-    from svmtune.experiments.statistics.analysis import Analysis
 
 FORMAT_VERSION = 1
 
 
-def as_plain_data(analysis: "Analysis") -> dict[str, Any]:
+def as_plain_data(analysis: Analysis) -> dict[str, Any]:
     """Every key is always there; its value is null or empty where the statistic is not."""
     pairwise: dict[str, dict[str, Any]] = {}
     for row in _records(analysis.pairwise):
@@ -22,8 +23,8 @@ def as_plain_data(analysis: "Analysis") -> dict[str, Any]:
     data = {
         "generator": "svmtune",
         "format_version": FORMAT_VERSION,
-        "conclusion": analysis.conclusion,
-        "cautions": analysis.cautions,
+        "conclusion": " ".join(findings(analysis)),
+        "cautions": cautions(analysis),
         "methods": analysis.methods,
         "datasets": analysis.datasets,
         "rank_by": analysis.rank_by,
@@ -40,7 +41,10 @@ def as_plain_data(analysis: "Analysis") -> dict[str, Any]:
         "wilcoxon": _by_method(analysis.wilcoxon),
         "excess_loss": _by_method(analysis.excess_loss),
         "bayesian_signed_rank": _by_method(analysis.signed_rank),
-        "bayes_factor": _by_method(analysis.bayes_factor),
+        "bayes_factor": {
+            method: row | {"reading": kass_raftery(row["mean"])}
+            for method, row in _by_method(analysis.bayes_factor).items()
+        },
         "bayes_factor_marks": analysis.bayes_factor_marks,
         "time_ratio": _by_method(analysis.time_ratio),
         "left_out": left_out(analysis),
@@ -50,7 +54,7 @@ def as_plain_data(analysis: "Analysis") -> dict[str, Any]:
     return _strict(data)
 
 
-def left_out(analysis: "Analysis") -> dict[str, dict[str, list[str]]]:
+def left_out(analysis: Analysis) -> dict[str, dict[str, list[str]]]:
     """By statistic and method, the data sets that a comparison with the baseline lacks."""
     everything = analysis.datasets
     return {
@@ -63,7 +67,7 @@ def left_out(analysis: "Analysis") -> dict[str, dict[str, list[str]]]:
     }
 
 
-def _rank_tests(analysis: "Analysis") -> dict[str, Any]:
+def _rank_tests(analysis: Analysis) -> dict[str, Any]:
     friedman, nemenyi = analysis.friedman, analysis.nemenyi
     return {
         "friedman": {name: getattr(friedman, name, None) for name in ("chi2", "df", "p")},

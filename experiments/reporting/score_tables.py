@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from svmtune.experiments.statistics.wording import listing
+from svmtune.experiments.reporting.text import listing
 
 MOST_METHODS = 100
 MOST_DATASETS = 2000

@@ -1,7 +1,8 @@
 import pandas as pd
 import pytest
 
-from svmtune.experiments.statistics import analyse, read_scores
+from svmtune.experiments.reporting.score_tables import read_scores
+from svmtune.experiments.statistics import analyse
 
 EXPECTED = {"ga": {"iris": 0.95, "wine": 0.81}, "pso": {"iris": 0.92, "wine": 0.85}}
 LAYOUTS = {
