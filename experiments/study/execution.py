@@ -19,7 +19,8 @@ from svmtune.experiments.results.store import Store
 from svmtune.experiments.study.costs import relative_cost
 from svmtune.experiments.study.plan import Plan
 from svmtune.experiments.study.workers.memory import share_memory
-from svmtune.experiments.study.workers.pool import COMPILED, Worker, run_on_workers
+from svmtune.experiments.study.workers.pool import run_on_workers
+from svmtune.experiments.study.workers.process import COMPILED, Worker
 from svmtune.tuners.tuner import require_count
 
 SLOW_START = 6.0  # seconds; a worker that loads the engine from its cache is ready sooner

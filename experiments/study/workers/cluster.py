@@ -3,18 +3,24 @@
 So a tuner that hangs or crashes harms no Dask worker, and `seconds` holds no other task's time.
 """
 
+import pickle
+import socket
 import threading
+import time
 import uuid
-from collections import Counter
-from collections.abc import Generator, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from importlib.metadata import version
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
 
 from svmtune.experiments.memory import parse_memory
 from svmtune.experiments.results.records import Cell, Outcome, Record
 from svmtune.experiments.study.workers.memory import share_memory
-from svmtune.experiments.study.workers.pool import TICK, Backlog, Worker, supervise
+from svmtune.experiments.study.workers.pool import TICK, chunk_size, supervise
+from svmtune.experiments.study.workers.process import Worker
 
 try:
     import distributed
@@ -29,16 +35,9 @@ if TYPE_CHECKING:
 TASK_SECONDS = 2.0  # long enough to make Dask's few milliseconds a task negligible
 IDLE_SECONDS = 20
 CONNECT_SECONDS = 10
-MOST_LOSSES = 2
 
-# On a Dask worker: the processes that wait for their study's next task.
-_idle: dict[Worker, tuple[str, threading.Timer]] = {}
-_idle_lock = threading.Lock()
-
-
-class _Assignment(NamedTuple):
-    address: str
-    cells: list[Cell]
+# On a Dask worker: the process that each thread keeps for a study's next task.
+_idle: dict[tuple[int, str], tuple[Worker, threading.Timer]] = {}
 
 
 @contextmanager
@@ -63,71 +62,81 @@ def connect(cluster: Any) -> Iterator[Any]:
 def run_on_cluster(
     client: Any, plan: "Plan", cells: list[Cell], memory: int | None
 ) -> Generator[list[Record], None, None]:
-    study, backlog, left = uuid.uuid4().hex, Backlog(cells), len(cells)
-    running: dict[Any, _Assignment] = {}
-    losses: Counter[Cell] = Counter()
-    news = threading.Event()
-    # Tasks, not scattered data: the scheduler can make a task's result again when a worker dies.
-    job = client.submit(bytes, plan.packed_job, pure=False)
-    data: dict[str, Any] = {}
+    for run_everywhere in (client.run_on_scheduler, client.run):
+        run_everywhere(_where_installed(int))
+    study = uuid.uuid4().hex
+    waiting = deque(list(group) for _, group in groupby(cells, lambda cell: cell.dataset))
+    running: dict[Any, tuple[list[Cell], Any]] = {}
+    finished = distributed.as_completed(loop=client.loop)
+
+    def submit(cells: list[Cell], inputs: Any, size: int) -> None:
+        for chunk in (cells[at : at + size] for at in range(0, len(cells), size)):
+            order = _where_installed(_run_chunk, study, chunk, memory)
+            task = client.submit(order, inputs, pure=False)
+            running[task] = chunk, inputs
+            finished.add(task)
+
     try:
-        while left:
+        while waiting or running:
             if client.status != "running":
-                raise OSError("The Dask scheduler is gone. The same command resumes the study.")
-            # Each free thread is given its task by name. Left to choose, Dask queues them all on
-            # the worker that holds the data, since it cannot know that they are long.
-            threads = Counter(client.nthreads())
-            free = threads - Counter(each.address for each in running.values())
-            for address in free.elements():
-                if not (chunk := backlog.take(threads.total(), block=False)):
-                    break
-                name = chunk[0].dataset
-                if name not in data:
-                    data[name] = client.submit(bytes, plan.data(name), pure=False)
-                order = (_run_chunk, study, job, data[name], chunk, memory)
-                task = client.submit(*order, workers=address, allow_other_workers=True, pure=False)
-                running[task] = _Assignment(address, chunk)
-                task.add_done_callback(lambda _: news.set())
-            news.wait(TICK)
-            news.clear()
-            in_use = {each.cells[0].dataset for each in running.values()}
-            data = {name: future for name, future in data.items() if name in in_use}
+                raise CancelledError
+            threads = sum(client.nthreads().values()) or 1
+            while waiting and len(running) < 4 * threads:  # no more data sets in memory than needed
+                group = waiting.popleft()
+                # A task, not scattered data: Dask can make a task's result again if a worker dies.
+                packed = [plan.packed_job, plan.data(group[0].dataset)]
+                inputs = client.submit(tuple, packed, pure=False)
+                submit(group, inputs, chunk_size(len(group), threads))
+            time.sleep(TICK)
             batch = []
-            for task in [task for task in running if task.done()]:
-                chunk = running.pop(task).cells
-                records = _collect(task, chunk[0], losses)
-                backlog.finish(chunk[len(records) :])
+            for task in finished.next_batch(block=False):
+                chunk, inputs = running.pop(task)
+                try:
+                    records = pickle.loads(task.result())
+                except distributed.KilledWorker as error:  # Dask has tried other workers already
+                    records = [(chunk[0], Outcome("failed", f"The cluster lost this run: {error}"))]
+                # A task stops after TASK_SECONDS. What it left goes out in chunks of that length.
+                submit(chunk[len(records) :], inputs, len(records))
                 batch += records
-            left -= len(batch)
             yield batch
+    except CancelledError:
+        raise OSError("The Dask scheduler is gone. The same command resumes the study.") from None
     finally:
         if client.status == "running":
             with suppress(OSError):
                 client.cancel(list(running))
 
 
-def _collect(task: Any, first: Cell, losses: Counter[Cell]) -> list[Record]:
-    """The task's runs. Dask has already tried again elsewhere if the task's worker died."""
-    try:
-        return task.result()
-    except (distributed.KilledWorker, CancelledError) as error:
-        losses[first] += 1
-        if losses[first] < MOST_LOSSES:
-            return []
-        return [(first, Outcome("failed", f"The cluster kept losing this run: {error}"))]
-    except ImportError as error:
-        raise OSError(f"Install svmtune on every Dask worker: {error}") from error
+def _where_installed(function: Callable[..., Any], *arguments: Any) -> Callable[..., bytes]:
+    """A call that reports a missing svmtune. A Dask worker that cannot unpickle a task dies."""
+    packed, wanted = pickle.dumps((function, arguments)), version("svmtune")
+
+    def run(*more: Any) -> bytes:
+        try:
+            import svmtune  # noqa: F401
+
+            found = version("svmtune")
+        except ImportError:
+            found = "none"
+        if found != wanted:
+            raise OSError(
+                f"A Dask scheduler or worker on {socket.gethostname()} needs svmtune {wanted}, "
+                f"and has {found}. Install it in the environment that runs each of them."
+            )
+        function, arguments = pickle.loads(packed)
+        return pickle.dumps(function(*arguments, *more))
+
+    return run
 
 
 def _run_chunk(
-    study: str, job: bytes, data: bytes, cells: list[Cell], memory: int | None
+    study: str, cells: list[Cell], memory: int | None, inputs: tuple[bytes, bytes]
 ) -> list[Record]:
-    host = distributed.get_worker()
+    job, data = inputs
+    host, owner = distributed.get_worker(), (threading.get_ident(), study)
     task = host.state.tasks[host.get_current_task()]
-    worker = _take_idle(study)
-    if worker is None:
-        limit = host.memory_manager.memory_limit
-        total = memory or min(parse_memory(None), (limit or 2**62) // 2)
+    if not (worker := _take_idle(owner)):
+        total = memory or min(parse_memory(None), (host.memory_manager.memory_limit or 2**62) // 2)
         shares = share_memory(total // host.state.nthreads, 1, len(data), chosen=bool(memory))
         worker = Worker(job, 1, shares.objective)
     records: list[Record] = []
@@ -138,36 +147,20 @@ def _run_chunk(
                 records += batch
                 # The study was interrupted, its client died, or this Dask worker is shutting down.
                 if task.state == "cancelled" or host.status.name in ("closing", "closed"):
-                    raise CancelledError
+                    raise distributed.Reschedule
     except BaseException:
         worker.close()
         raise
-    _park(worker, study)
+    expiry = threading.Timer(IDLE_SECONDS, lambda: (idle := _take_idle(owner)) and idle.close())
+    expiry.daemon = True
+    _idle[owner] = worker, expiry
+    expiry.start()
     return records
 
 
-def _park(worker: Worker, study: str) -> None:
-    """Keep a process for the study's next task, and end it if none comes."""
-
-    def expire() -> None:
-        with _idle_lock:
-            if _idle.get(worker) != (study, timer):
-                return
-            del _idle[worker]
-        worker.close()
-
-    timer = threading.Timer(IDLE_SECONDS, expire)
-    timer.daemon = True
-    with _idle_lock:
-        _idle[worker] = study, timer
-    timer.start()
-
-
-def _take_idle(study: str) -> Worker | None:
-    with _idle_lock:
-        for worker, (owner, timer) in _idle.items():
-            if owner == study:
-                timer.cancel()
-                del _idle[worker]
-                return worker
+def _take_idle(owner: tuple[int, str]) -> Worker | None:
+    with suppress(KeyError):
+        worker, expiry = _idle.pop(owner)
+        expiry.cancel()
+        return worker
     return None

@@ -1,6 +1,8 @@
 """Studies in real worker processes, with real kills."""
 
+import errno
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -205,8 +207,52 @@ def test_chunks_keep_to_one_data_set_and_what_comes_back_is_run():
     assert done == cells
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_results(here, request, results_of):
+def test_a_dead_workers_pipe_may_give_windows_error(blobs, monkeypatch):
+    dump, killed, others = pickle.dump, [], set(psutil.Process().children())
+
+    def dump_as_on_windows(message, pipe):
+        if not killed:
+            killed.extend(set(psutil.Process().children()) - others)
+            killed[0].kill()
+            raise OSError(errno.EINVAL, "Invalid argument")
+        dump(message, pipe)
+
+    monkeypatch.setattr(pickle, "dump", dump_as_on_windows)
+    assert compare(blobs(), "default", repeats=1, jobs=1).runs["status"].tolist() == ["ok"]
+    assert killed
+
+
+@pytest.fixture
+def dask(here):
+    """The address of a scheduler on this machine, and a function that adds a worker to it."""
     distributed = pytest.importorskip("distributed")
+    local = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    here("elsewhere/.keep", "")
+    hosts = []
+
+    def add_worker(first=""):
+        code = f"{first}\nfrom distributed.cli.dask_worker import main; main()"
+        flags = "--host 127.0.0.1 --nthreads 1 --no-nanny --no-dashboard"
+        flags += f" --dashboard-address 127.0.0.1:0 {scheduler.scheduler_address}"
+        hosts.append(
+            subprocess.Popen([sys.executable, "-c", code, *flags.split()], cwd="elsewhere")
+        )
+        return hosts[-1]
+
+    with distributed.LocalCluster(
+        n_workers=0,
+        processes=False,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        **local,
+    ) as scheduler:
+        yield scheduler.scheduler_address, add_worker
+        for host in hosts:
+            host.kill()
+            host.wait()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_results(here, dask, request, results_of):
+    address, add_worker = dask
     gate = Path("gate").resolve()
     here(
         "gated.py",
@@ -215,37 +261,24 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(here, request, re
         ),
     )
     here("gate", "")
-    here("elsewhere/.keep", "")
-    scheduler = distributed.LocalCluster(
-        n_workers=0,
-        host="127.0.0.1",
-        dashboard_address=None,
-        processes=False,
-        protocol="tcp://",
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    )
-    start_worker = [
-        sys.executable,
-        "-m",
-        "distributed.cli.dask_worker",
-        scheduler.scheduler_address,
-    ]
-    start_worker += ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"]
-    start_worker += ["--dashboard-address", "127.0.0.1:0"]
-    with scheduler:
-        hosts = [subprocess.Popen(start_worker, cwd="elsewhere") for _ in range(2)]
-        try:
-            with running(f"{COMMAND} --cluster {scheduler.scheduler_address}") as study:
-                workers = waiting_workers(2)
-                assert {worker.ppid() for worker in workers} == {host.pid for host in hosts}
-                hosts[0].kill()
-                gate.unlink()
-                errors = study.communicate()[1]
-                assert study.returncode == 0, errors
-        finally:
-            for host in hosts:
-                host.kill()
-                host.wait()
+    hosts = [add_worker(), add_worker()]
+    with running(f"{COMMAND} --cluster {address}") as study:
+        workers = waiting_workers(2)
+        assert {worker.ppid() for worker in workers} == {host.pid for host in hosts}
+        hosts[0].kill()
+        gate.unlink()
+        errors = study.communicate()[1]
+        assert study.returncode == 0, errors
+    hosts[1].kill()
     eventually(lambda: all(map(has_ended, workers)))
     request.getfixturevalue("ran")
     pd.testing.assert_frame_equal(results_of(load_study("out")), results_of(compare(**STUDY)))
+
+
+def test_a_dask_worker_without_svmtune_is_named_whenever_it_joins(dask, blobs):
+    address, add_worker = dask
+    host = add_worker("import sys; sys.modules['svmtune'] = None")
+    for _ in ("it joins during the study", "it is there before"):
+        with pytest.raises(OSError, match=r"needs svmtune .* and has none"):
+            compare(blobs(), "default", repeats=1, cluster=address)
+    assert host.poll() is None
