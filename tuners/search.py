@@ -47,6 +47,13 @@ class SearchResult:
         return len(self.scores)
 
     @property
+    def generation_size(self) -> int | None:
+        """The points in each batch, if there were several and only the last was any smaller."""
+        size, full = int(self.batch_sizes[0]), self.batch_sizes[:-1]
+        regular = len(full) and (full == size).all() and self.batch_sizes[-1] <= size
+        return size if regular and size > 1 else None
+
+    @property
     def best_point(self) -> np.ndarray:
         return self.points[self.best]
 

@@ -63,9 +63,9 @@ class Tuner(ABC):
         return space
 
 
-def tuner_name(tuner: Tuner) -> str:
+def tuner_name(tuner: Tuner | type[Tuner]) -> str:
     """A built-in's name on the command line; for any other tuner, the name of its class."""
-    kind = type(tuner)
+    kind = tuner if isinstance(tuner, type) else type(tuner)
     return _BUILT_IN_NAMES.get(f"{kind.__module__}:{kind.__name__}", kind.__name__)
 
 

@@ -11,9 +11,9 @@ def command(tuners: tuple[str, ...]) -> None:
     TUNERS are written as for `compare`, such as my_file.py:MyTuner. The exit status is 1 if a
     check fails.
     """
-    from svmtune.tuners import make_tuner, run_checks, split_specs
+    from svmtune.tuners import make_tuner, read_tuners, run_checks
 
-    made = {spec: make_tuner(spec) for text in tuners for spec in split_specs(text)}
+    made = {each.name: make_tuner(each.spec) for each in read_tuners(tuners)}
     all_passed = True
     for spec, tuner in made.items():
         checks = run_checks(tuner)

@@ -1,5 +1,6 @@
 import os
 import sys
+from importlib.metadata import version
 
 import cloudpickle
 import pytest
@@ -12,6 +13,7 @@ from svmtune.tuners import (
     tuner_fingerprint,
     tuner_identity,
     tuner_options,
+    used_libraries,
 )
 from svmtune.tuners.plugins.specs import parse_spec
 
@@ -263,3 +265,33 @@ def test_an_option_set_after_construction_changes_the_fingerprint(folder):
     before = tuner_fingerprint(tuner)
     tuner.step = 5
     assert tuner_fingerprint(tuner) != before
+
+
+@pytest.mark.parametrize(
+    ("name", "libraries"),
+    [("ga", {"deap"}), ("pso", {"pyswarms"}), ("de", {"scipy"}), ("random", set())],
+)
+def test_a_built_in_tuner_is_credited_with_its_own_library_only(name, libraries):
+    assert set(used_libraries(make_tuner(name))) - {"numpy"} == libraries
+
+
+def test_a_plug_ins_libraries_are_those_that_its_code_names(folder):
+    (folder / "my_helper.py").write_text(
+        "def one():\n    from sklearn.svm import SVC\n    return SVC().C\n"
+    )
+    source = PLUG_IN.replace(
+        "OFFSET = 1", "import my_helper, json, pandas\nfrom scipy.special import expit"
+    )
+    source = source.replace("OFFSET", "my_helper.one() * expit(json.loads('0'))")
+    assert used_libraries(from_file(folder, source)) == {
+        name: version(name) for name in ("scikit-learn", "scipy")
+    }
+
+
+def test_a_library_in_another_environment_is_not_the_users_code(folder, monkeypatch):
+    (libraries := folder / "other" / "site-packages").mkdir(parents=True)
+    (libraries / "my_library.py").write_text("def one():\n    return 1\n")
+    monkeypatch.syspath_prepend(libraries)
+    source = PLUG_IN.replace("OFFSET = 1", "from my_library import one").replace("OFFSET", "one()")
+    from_file(folder, source)
+    assert "my_library" not in cloudpickle.list_registry_pickle_by_value()

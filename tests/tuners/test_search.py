@@ -217,3 +217,11 @@ def test_progress_is_the_count_so_far(search):
     counts = []
     search("ga(population=10)", 25, on_progress=counts.append)
     assert counts == [10, 20, 25]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "generation"),
+    [([4, 4, 4], 4), ([4, 3], 4), ([4], None), ([1, 1], None), ([4, 2, 4], None), ([4, 8], None)],
+)
+def test_a_generation_is_a_batch_of_steady_size(search, sizes, generation):
+    assert search(passing(*(np.zeros((size, 2)) for size in sizes))).generation_size == generation

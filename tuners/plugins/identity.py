@@ -4,14 +4,13 @@ import dis
 import hashlib
 import inspect
 import re
-import site
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import MISSING, fields, is_dataclass
-from functools import cache, cached_property, partial
-from importlib import import_module
+from functools import cached_property, partial
+from importlib import import_module, metadata
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -25,6 +24,8 @@ from svmtune.tuners.tuner import Tuner, default_options, tuner_name, tuner_optio
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _DEEPEST = 12
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 _ATTRIBUTE_STEPS = ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
 
 
@@ -52,6 +53,20 @@ def ship_by_value(tuner: object) -> None:
     for name in _UserCode(tuner).modules:
         if name != "__main__" and name in sys.modules and not _is_installed(name):
             cloudpickle.register_pickle_by_value(sys.modules[name])
+
+
+def used_libraries(tuner: object) -> dict[str, str]:
+    """The installed packages that the code names, with their versions, for a report to credit."""
+    packages = _UserCode(tuner, with_built_ins=True).libraries - sys.stdlib_module_names
+    names = {name for package in packages - {"threadpoolctl"} for name in _distributions(package)}
+    return {name: metadata.version(name) for name in sorted(names, key=str.lower)}
+
+
+def _distributions(package: str) -> list[str]:
+    try:
+        return [metadata.distribution(package).name]
+    except metadata.PackageNotFoundError:  # as with sklearn; the full search takes far longer
+        return metadata.packages_distributions().get(package, [])
 
 
 def _describe(value: Any, follow: Callable[[Any], None], depth: int = 0) -> str:
@@ -101,7 +116,9 @@ def _describe(value: Any, follow: Callable[[Any], None], depth: int = 0) -> str:
 class _UserCode:
     """Walks from a tuner through the code that is its author's, and stops at libraries."""
 
-    def __init__(self, tuner: object) -> None:
+    def __init__(self, tuner: object, with_built_ins: bool = False) -> None:
+        self._with_built_ins = with_built_ins
+        self.libraries: set[str] = set()  # every installed package at which the walk looked
         # A tuner's own package counts as its author's even if installed, as with an entry point.
         self.package = isinstance(tuner, Tuner) and type(tuner).__module__.partition(".")[0]
         self.parts: list[str] = []
@@ -118,7 +135,11 @@ class _UserCode:
 
     def _is_users(self, module: str) -> bool:
         package = module.partition(".")[0]
-        return package != "svmtune" and (package == self.package or not _is_installed(module))
+        if package == "svmtune":
+            return self._with_built_ins and module.startswith("svmtune.tuners.algorithms.")
+        if installed := _is_installed(module):
+            self.libraries.add(package)
+        return package == self.package or not installed
 
     def _follow(self, code: Any) -> None:
         module = code.__name__ if isinstance(code, ModuleType) else code.__module__ or ""
@@ -143,6 +164,9 @@ class _UserCode:
         ):
             with suppress(ValueError):  # a variable that is not bound yet
                 used[name] = cell.cell_contents
+        # A ufunc has no module of its own, and those that are not NumPy's are as a rule SciPy's.
+        ufuncs = [value for value in used.values() if isinstance(value, np.ufunc)]
+        self.libraries |= {"numpy" if hasattr(np, f.__name__) else "scipy" for f in ufuncs}
         attributes = sorted({name for step, name in steps if step in _ATTRIBUTE_STEPS})
         modules = [used[key] for key in sorted(used) if isinstance(used[key], ModuleType)]
         modules += self._imported_inside(function, steps)
@@ -222,10 +246,6 @@ def _is_installed(module: str) -> bool:
             return True
     if module == "__main__" or file is None:
         return False
-    return any(Path(file).resolve().is_relative_to(folder) for folder in _library_folders())
-
-
-@cache
-def _library_folders() -> list[Path]:
-    folders = [sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()]
-    return [Path(folder).resolve() for folder in folders]
+    # By name, since libraries may lie in several environments, as with a cluster's modules.
+    path = Path(file).resolve()
+    return path.is_relative_to(_STANDARD_LIBRARY) or not _LIBRARY_FOLDERS.isdisjoint(path.parts)

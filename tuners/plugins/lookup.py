@@ -14,7 +14,7 @@ from typing import Any
 
 from svmtune.tuners.plugins.identity import ship_by_value
 from svmtune.tuners.plugins.specs import parse_spec
-from svmtune.tuners.tuner import BUILT_IN, Tuner, default_options
+from svmtune.tuners.tuner import BUILT_IN, Tuner, default_options, tuner_options
 
 ENTRY_POINT_GROUP = "svmtune.tuners"
 _EXTRAS = {"cmaes": "cmaes", "optuna": "optuna", "tpe": "optuna"}
@@ -27,15 +27,13 @@ class TunerInfo:
     available: bool = True
 
 
-def make_tuner(spec: str | Tuner | type[Tuner]) -> Tuner:
+def make_tuner(spec: str | Tuner | type[Tuner], /, **options: Any) -> Tuner:
     """A tuner from its text, its class or itself, ready to be sent to a worker by cloudpickle."""
-    if isinstance(spec, Tuner):
-        tuner = spec
-    elif isinstance(spec, str):
-        home, name, options = parse_spec(spec)
-        tuner = _construct(_find(name) if home is None else load_object(home, name), name, options)
-    else:
-        tuner = _construct(spec, getattr(spec, "__name__", repr(spec)), {})
+    found, name = spec, getattr(spec, "__name__", type(spec).__name__)
+    if isinstance(spec, str):
+        home, name, written = parse_spec(spec)
+        found, options = _find(name) if home is None else load_object(home, name), written | options
+    tuner = _construct(found, name, options)
     ship_by_value(tuner)
     return tuner
 
@@ -152,8 +150,10 @@ def _require_tuner_class(kind: Any, name: str) -> type[Tuner]:
 
 
 def _construct(found: Any, name: str, options: dict[str, Any]) -> Tuner:
-    if isinstance(found, Tuner) and not options:
-        return found
+    if isinstance(found, Tuner):
+        if not options:
+            return found
+        found, options = type(found), tuner_options(found) | options
     kind = _require_tuner_class(found, name)
     signature = inspect.signature(kind.__init__)
     try:
