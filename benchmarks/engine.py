@@ -183,7 +183,7 @@ def scaling_row(rows: int) -> dict[str, Any]:
     )
     compile_engine()
     objective = SVMObjective(X, y, "kf2")
-    space, rng = make_space("rbf", None, objective), np.random.default_rng(0)
+    space, rng = make_space("rbf"), np.random.default_rng(0)
     seconds, _ = cpu_time(lambda: run_search(make_tuner("auto"), objective, space, 25, rng))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     return {"rows": rows, "seconds": f"{seconds:.1f}", "peak GiB": f"{peak:.2f}"}

@@ -1,6 +1,6 @@
 from .engine.fits import compile_engine as compile_engine
 from .kernels import KERNELS as KERNELS
 from .kernels import make_svc as make_svc
-from .metrics import resolve_metric as resolve_metric
 from .objective import SVMObjective as SVMObjective
-from .preprocessing import make_preprocessor as make_preprocessor
+from .preprocessing.transformers import make_preprocessor as make_preprocessor
+from .tasks import resolve_metric as resolve_metric

@@ -2,24 +2,21 @@
 
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from svmtune.evaluation.engine.fast import FastEngine
-from svmtune.evaluation.engine.interface import Base, ClassPairs, Formula, Predictions, Transform
-from svmtune.evaluation.folds import make_folds
-from svmtune.evaluation.kernels import Setting, find_kernel
-from svmtune.evaluation.metrics import Scorer, resolve_metric, svc_decisions, too_small_to_rank
-from svmtune.evaluation.preprocessing import Preprocessor, as_table
-from svmtune.evaluation.reference import ReferenceEngine
+from svmtune.evaluation.engine.interface import Engine, HeldOutPredictions, Predictions, Setting
+from svmtune.evaluation.held_out import HeldOut
+from svmtune.evaluation.learner import NO_ROWS, Learner
+from svmtune.evaluation.metrics import Metric
+from svmtune.evaluation.problem import Problem
 from svmtune.evaluation.resampling import make_splits
+from svmtune.evaluation.tasks.classification import svc_decisions
 
-ENGINES = ("fast", "sklearn")
 # Predictions are scored, and dropped, whenever this many bytes of them have gathered.
 CHUNK_BYTES = 2**24
 # Under a deadline, points are finished in chunks of about this many seconds, so that few are lost.
@@ -29,8 +26,8 @@ CHUNK_SECONDS = 0.2
 class SVMObjective:
     """Call it with points in search coordinates, (log2 C, log2 gamma) for the RBF kernel.
 
-    One point gives its mean validation score, and an (m, d) array gives m scores. A score is NaN
-    where the metric is undefined. `docs/objective.md` describes the arguments.
+    One point gives its mean validation score, and an (m, d) array gives m scores. Higher is
+    better, and NaN is undefined. `docs/objective.md` describes the arguments.
     """
 
     def __init__(
@@ -41,64 +38,92 @@ class SVMObjective:
         seed: int = 0,
         engine: str = "fast",
         *,
-        kernel: str = "rbf",
-        metric: Any = "accuracy",
+        task: str = "classification",
+        kernel: Any = "rbf",
+        metric: Any = None,
         preprocess: Any = "standard",
+        features: str | None = None,
+        size_penalty: float = 0.0,
         class_weight: Any = None,
         sample_weight: Any = None,
         groups: Any = None,
+        time: Any = None,
+        offset: Any = None,
         positive: Any = None,
         jobs: int = 1,
         memory: int | None = None,
         test: Sequence[Any] | None = None,
         record_test: bool = False,
     ) -> None:
-        if engine not in ENGINES:
-            raise ValueError(f"Unknown engine {engine!r}. Choose from {', '.join(ENGINES)}.")
-        X, y = as_table(X), np.asarray(y)
-        self.classes, codes = _code_labels(y, X.shape)
-        self.kernel, self._shape = find_kernel(kernel), X.shape
-        self.metric = resolve_metric(metric, self.classes, positive)
-        self.default = np.array(self.kernel.default(X.shape[1]))
-        self.splits = make_splits(resampling, y, groups=groups, seed=seed)
-        self._folds = folds = make_folds(
-            self.splits, test, codes, self.classes, class_weight, sample_weight
+        if not 0 <= size_penalty < 1:
+            raise ValueError(f"The size penalty is from 0 to below 1, not {size_penalty!r}.")
+        self.learner = learner = Learner(
+            Problem(X, y, groups, time, sample_weight, offset),
+            task=task,
+            kernel=kernel,
+            preprocess=preprocess,
+            features=features,
+            positive=positive,
+            class_weight=class_weight,
+            engine=engine,
+            jobs=jobs,
+            memory=memory,
         )
-        self._trained_classes = [len(np.unique(codes[fold.train])) for fold in folds]
-        classes = len(self.classes)
-        if self.metric.uses_decisions and min(self._trained_classes) < classes:
-            raise too_small_to_rank(self.metric)
-        self._score = Scorer(self.metric, [codes[fold.validation] for fold in folds], classes)
-        self._score_test = test and Scorer(
-            self.metric, [codes[fold.test] for fold in folds], classes
+        self.task, self.kernel, problem = learner.task, learner.kernel, learner.problem
+        self.classes, self.axes = self.task.classes, learner.coordinates.axes
+        self.metric, self.default = self.task.metric(metric), learner.libsvm_default
+        self.size_penalty = size_penalty if features else 0.0
+        self.splits = make_splits(
+            resampling,
+            problem.y,
+            strata=self.task.strata,
+            groups=problem.groups,
+            time=problem.time,
+            X=problem.X,
+            seed=seed,
         )
+        if test is not None and len(test) != len(self.splits):
+            raise ValueError(f"There are {len(self.splits)} splits, but {len(test)} test arrays.")
+        tests = [NO_ROWS] * len(self.splits) if test is None else test
+        self._folds = [
+            self.task.fold(*split, np.asarray(rows, np.intp))
+            for split, rows in zip(self.splits, tests, strict=True)
+        ]
+        self._validation = HeldOut(self.task, self._folds, False, self.metric)
+        self._test = None if test is None else HeldOut(self.task, self._folds, True, self.metric)
         self._records_test = record_test and test is not None
-        self._preprocessor = Preprocessor(X, y, preprocess)
-        self._engine: FastEngine | ReferenceEngine
-        if engine == "fast":
-            formula = Formula(Base.DOT_PRODUCT, Transform.POWER, self.kernel.coef0)
-            if kernel == "rbf":
-                formula = Formula(Base.SQUARED_DISTANCE, Transform.DECAY)
-            machine = ClassPairs(classes)
-            self._engine = FastEngine(folds, self._preprocessor, formula, machine, jobs, memory)
-        else:
-            self._engine = ReferenceEngine(folds, codes, self._preprocessor, self.kernel)
-        held_out = sum(len(fold.validation) + len(fold.test) for fold in folds)
-        row_bytes = 4 + 8 * math.comb(classes, 2) * self.metric.uses_decisions
-        self._chunk = max(1, CHUNK_BYTES // (held_out * row_bytes))
+        self._live_engine: Engine | None = learner.make_engine(self._folds)
+        self._released_unconverged = 0
         self._by_split: dict[Setting, tuple[float, ...]] = {}
         self._test_scores: dict[Setting, float] = {}
         self._test_scoring_seconds = 0.0
 
     def __call__(self, points: Any) -> Any:
         points = np.asarray(points, dtype=float)
-        scores = self._validate(points)
-        means = [math.fsum(row) / len(row) for row in scores]
+        means = [math.fsum(row) / len(row) for row in self._validate(points)]
+        if self.size_penalty:
+            means = self._fitness(np.array(means), np.atleast_2d(points)).tolist()
         return means[0] if points.ndim == 1 else np.array(means)
 
     def split_scores(self, points: Any) -> np.ndarray:
-        """An (m, splits) array. Where labels are pooled, every split has the pooled score."""
+        """The metric, as an (m, splits) array. Where it is pooled, every split has that score."""
         return np.array(self._validate(points)).reshape(-1, len(self.splits))
+
+    def evaluate(self, points: Any, splits: Sequence[int] | None = None) -> np.ndarray:
+        """As `split_scores`, with fits on the splits of these numbers alone."""
+        if splits is None:
+            return self.split_scores(points)
+        splits = [int(number) for number in splits]
+        if not splits or len(set(splits) & set(range(len(self._folds)))) < len(splits):
+            raise ValueError(f"Name distinct splits from 0 to {len(self._folds) - 1}: {splits}.")
+        part = HeldOut(self.task, [self._folds[number] for number in splits], False, self.metric)
+        settings, scores = self._settings(points), {}
+        for chunk, found in self._run(settings, False, math.inf, splits):
+            scores.update(zip(chunk, part.score(found.validation).tolist(), strict=True))
+        worst = [self.metric.bounds[0]] * len(splits)
+        return np.array([scores.get(setting, worst) for setting in settings]).reshape(
+            -1, len(worst)
+        )
 
     def until(self, points: Any, deadline: float) -> tuple[np.ndarray, np.ndarray]:
         """The scores that are ready by a `time.monotonic()` deadline, and a mask of those."""
@@ -110,49 +135,84 @@ class SVMObjective:
         return scores, finished
 
     def test_scores(self, points: Any) -> np.ndarray:
-        """The same models' scores on the `test` rows."""
-        if not self._score_test:
-            raise ValueError("This objective has no test rows. Pass test= when you make it.")
+        """The same models' metric on the `test` rows."""
+        self._held_out(test=True)
         settings = self._settings(points)
         self._evaluate(settings, True)
         return np.array([self._test_scores[setting] for setting in settings])
 
+    def score_by(self, metric: Any, point: Any, test: bool = False) -> float:
+        """One point's mean score by another metric."""
+        metric = metric if isinstance(metric, Metric) else self.task.metric(metric)
+        predictions = self._predictions(point, test, metric.uses_decisions)
+        return float(HeldOut(self.task, self._folds, test, metric).score(predictions).mean())
+
     def predict(self, point: Any, test: bool = False) -> list[np.ndarray]:
-        """For each split, the predicted labels of its validation rows, or of its test rows."""
-        return [self.classes[part.values] for part in self._predictions(point, test, False)]
+        """For each split, the predictions of its validation rows, or of its test rows."""
+        parts = self._held_out(test).by_fold(self._predictions(point, test, False))
+        return [self.task.labels(part.values) for part in parts]
 
     def decision_function(self, point: Any, test: bool = False) -> list[np.ndarray]:
         """For each split, the decision values of `SVC(decision_function_shape="ovo")`."""
-        parts = zip(self._predictions(point, test, True), self._trained_classes, strict=True)
-        return [svc_decisions(part.decisions, classes) for part, classes in parts]
+        if not self.task.pairs:
+            raise ValueError("Regression has no decision values. Use predict.")
+        parts = self._held_out(test).by_fold(self._predictions(point, test, True))
+        return [
+            svc_decisions(part.decisions, len(np.unique(fold.targets)))
+            for part, fold in zip(parts, self._folds, strict=True)
+        ]
+
+    def parameters(self, point: Any) -> dict[str, Any]:
+        """A point's C, gamma and so on, in plain values."""
+        return self.learner.coordinates.parameters(point)
+
+    def selected(self, points: Any) -> Any:
+        """How many columns each point uses."""
+        return np.count_nonzero(self.learner.coordinates.factors(points), axis=-1)
 
     @cached_property
     def hints(self) -> Mapping[str, float]:
         """What a tuner may know of the data."""
-        rows, features = self._shape
-        scale = self._preprocessor.log2_gamma_scale(self._folds[0])
+        rows, features = len(self.task.truth), self.learner.columns
+        scale = 0.0 - self.learner.log2_usual_distance(self._folds[0])
         return MappingProxyType({"rows": rows, "features": features, "log2_gamma_scale": scale})
 
     @property
     def unconverged(self) -> int:
         """How many fits, one for each point and split, ended short of the tolerance."""
-        return self._engine.unconverged
+        return self._released_unconverged + getattr(self._live_engine, "unconverged", 0)
 
     @property
     def test_seconds(self) -> float:
         """The CPU time that has gone into test rows."""
-        return self._engine.test_seconds + self._test_scoring_seconds
+        return getattr(self._live_engine, "test_seconds", 0.0) + self._test_scoring_seconds
+
+    def release(self) -> None:
+        """Give back the memory of distances and solutions. The scores so far are kept."""
+        self._released_unconverged, self._live_engine = self.unconverged, None
+
+    @property
+    def _engine(self) -> Engine:
+        self._live_engine = self._live_engine or self.learner.make_engine(self._folds)
+        return self._live_engine
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "hints"}
 
     def _settings(self, points: Any) -> list[Setting]:
-        points, axes = np.asarray(points, dtype=float), self.kernel.axes
-        if points.shape == (0,):
-            return []
-        if points.ndim not in (1, 2) or points.shape[-1] != len(axes):
-            raise ValueError(
-                f"A point of the {self.kernel.name} kernel is "
-                f"({', '.join(axis.name for axis in axes)}), so the shape {points.shape} is wrong."
-            )
-        return [self.kernel.setting(point) for point in points.reshape(-1, len(axes)).tolist()]
+        return self.learner.coordinates.settings(points)
+
+    def _held_out(self, test: bool) -> HeldOut:
+        if test and self._test is None:
+            raise ValueError("This objective has no test rows. Pass test= when you make it.")
+        return self._test if test and self._test else self._validation
+
+    def _fitness(self, scores: np.ndarray, points: np.ndarray) -> np.ndarray:
+        selected = self.selected(points)
+        # In the metric's own units, so that the target's do not change which subset wins.
+        left_out = (1 - selected / self.learner.columns) * self.task.spread**self.metric.unit_power
+        fitness = (1 - self.size_penalty) * scores + self.size_penalty * left_out
+        return np.where(selected > 0, fitness, scores)
 
     def _validate(self, points: Any) -> list[tuple[float, ...]]:
         settings = self._settings(points)
@@ -161,51 +221,50 @@ class SVMObjective:
 
     def _evaluate(self, settings: list[Setting], test: bool, deadline: float = math.inf) -> None:
         known = self._test_scores if test else self._by_split
-        waiting = self._engine.order(
-            [setting for setting in dict.fromkeys(settings) if setting not in known]
-        )
+        waiting = [setting for setting in settings if setting not in known]
+        for setting in filter(_uses_no_column, waiting):
+            self._test_scores[setting] = worst = self.metric.bounds[0]
+            self._by_split[setting] = (worst,) * len(self._folds)
+        for chunk, found in self._run(waiting, test, deadline):
+            scores = self._validation.score(found.validation).tolist()
+            for setting, by_split in zip(chunk, scores, strict=True):
+                self._by_split.setdefault(setting, tuple(by_split))
+            if test and self._test:
+                began = time.thread_time()
+                means = self._test.score(found.test).mean(axis=1).tolist()
+                self._test_scores.update(zip(chunk, means, strict=True))
+                self._test_scoring_seconds += time.thread_time() - began
+
+    def _run(
+        self, settings: list[Setting], test: bool, deadline: float, folds: list[int] | None = None
+    ) -> Iterator[tuple[list[Setting], HeldOutPredictions]]:
+        """Chunks of the distinct settings that use a column, with their predictions."""
+        distinct = [setting for setting in dict.fromkeys(settings) if not _uses_no_column(setting)]
+        waiting = self._engine.order(distinct) if len(distinct) > 1 else distinct
         size = self._chunk if deadline == math.inf else 1
         while waiting and (began := time.monotonic()) < deadline:
             chunk, waiting = waiting[:size], waiting[size:]
-            outcome = self._engine.run(chunk, test, self.metric.uses_decisions, deadline)
-            if outcome is None:
+            found = self._engine.run(chunk, test, self.metric.uses_decisions, deadline, folds)
+            if found is None:
                 return
-            for setting, scores in zip(
-                chunk, self._score(outcome.validation).tolist(), strict=True
-            ):
-                self._by_split.setdefault(setting, tuple(scores))
-            if test and self._score_test:
-                scoring_began = time.thread_time()
-                scores = self._score_test(outcome.test).mean(axis=1).tolist()
-                self._test_scores.update(zip(chunk, scores, strict=True))
-                self._test_scoring_seconds += time.thread_time() - scoring_began
+            yield chunk, found
             if time.monotonic() - began < CHUNK_SECONDS / 2:
                 size = min(2 * size, self._chunk)
 
-    def _predictions(self, point: Any, test: bool, decisions: bool) -> list[Predictions]:
+    @cached_property
+    def _chunk(self) -> int:
+        held_out = sum(len(fold.validation) + len(fold.test) for fold in self._folds)
+        row_bytes = self.task.truth.itemsize + 8 * self.task.pairs * self.metric.uses_decisions
+        return max(1, CHUNK_BYTES // (held_out * row_bytes))
+
+    def _predictions(self, point: Any, test: bool, decisions: bool) -> Predictions:
         (setting,) = self._settings(point)
-        outcome = self._engine.run([setting], test, decisions, math.inf)
-        assert outcome is not None
-        sizes = [len(fold.test if test else fold.validation) for fold in self._folds]
-        parts = (np.split(part[0], np.cumsum(sizes)[:-1]) for part in outcome[test])
-        return [Predictions(*part) for part in zip(*parts, strict=True)]
+        if _uses_no_column(setting):
+            raise ValueError("This point uses no column, so it has no predictions.")
+        found = self._engine.run([setting], test, decisions, math.inf)
+        assert found is not None
+        return found.test if test else found.validation
 
 
-def _code_labels(y: np.ndarray, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
-    if y.shape != shape[:1]:
-        raise ValueError(f"X has {shape[0]} rows, so y needs as many labels, not shape {y.shape}.")
-    if not shape[1]:
-        raise ValueError("X has no columns.")
-    if missing := np.count_nonzero(pd.isna(y)):
-        raise ValueError(f"{missing} of the labels are missing. Drop those rows.")
-    try:
-        classes, codes = np.unique(y, return_inverse=True)
-    except TypeError as error:
-        raise ValueError(
-            "The labels mix text and numbers. Make them all one or the other."
-        ) from error
-    if len(classes) < 2:
-        raise ValueError(f"An SVM needs two classes or more, but y has only {classes.tolist()}.")
-    if y.dtype.kind == "f" and (classes % 1).any() and len(classes) > len(y) / 2:
-        raise ValueError("y looks like a measurement, not like classes. svmtune classifies.")
-    return classes, codes
+def _uses_no_column(setting: Setting) -> bool:
+    return setting.column_factors is not None and not setting.column_factors.strip(b"\0")

@@ -1,4 +1,4 @@
-"""Search spaces, weights and sizes as users write them, and points as users read them."""
+"""Search spaces as users write them, and points as users read them."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmtune.evaluation.kernels import find_kernel
+from svmtune.evaluation.kernels import LOG2, Axis, find_kernel, plain_name
+from svmtune.evaluation.tasks import find_task
 from svmtune.tuners import Space
 
-LOG2 = "log2_"
 SpaceLike = str | Mapping[str, Any] | Space | None
 
 _EXAMPLE = "C=0.01:1000,gamma=2^-15:2^3"
@@ -22,11 +22,6 @@ class Range(NamedTuple):
     integer: bool = False
 
 
-def plain_name(axis: str) -> str:
-    """The name under which users see an axis: `log2_C` is `C`."""
-    return axis.removeprefix(LOG2)
-
-
 def plain_values(names: Sequence[str], points: Any) -> dict[str, Any]:
     """A point, or an (m, d) array of them, as plain values by plain name."""
     columns = np.asarray(points, dtype=float).T
@@ -36,15 +31,15 @@ def plain_values(names: Sequence[str], points: Any) -> dict[str, Any]:
     }
 
 
-def make_space(kernel: str, space: SpaceLike = None, objective: Any = None) -> Space:
-    """The kernel's search space, with the ranges in `space` in place of its own.
+def make_space(kernel: Any, space: SpaceLike = None, task: str = "classification") -> Space:
+    """The box of a kernel and a task, with the ranges in `space` in place of its own."""
+    found = find_kernel(kernel)
+    return space_of_axes(found.axes + find_task(task).axes, space, found.name)
 
-    `space` is text such as "C=0.01:1000,log2_gamma=-15:3", a mapping such as
-    {"C": (0.01, 1000)}, or a `Space`. The objective supplies the default point and the hints.
-    """
-    ranges = {
-        axis.name: Range(axis.low, axis.high, axis.integer) for axis in find_kernel(kernel).axes
-    }
+
+def space_of_axes(axes: Sequence[Axis], space: SpaceLike, kernel: str) -> Space:
+    """`space` is text such as "C=0.01:1000,log2_gamma=-15:3", a mapping or a `Space`."""
+    ranges = {axis.name: Range(axis.low, axis.high, axis.integer) for axis in axes}
     for name, (low, high, _) in read_ranges(space).items():
         if LOG2 + name in ranges:
             if low <= 0:
@@ -56,15 +51,17 @@ def make_space(kernel: str, space: SpaceLike = None, objective: Any = None) -> S
         if name not in ranges:
             raise ValueError(
                 f"The {kernel} kernel has no parameter {plain_name(name)!r}. "
-                f"Its space has {', '.join(map(plain_name, ranges))}."
+                f"Its space has {', '.join(map(plain_name, list(ranges)[:5]))}."
             )
         if ranges[name].integer and (low < 1 or low % 1 or high % 1):
             raise ValueError(f"{name} takes whole numbers from 1 up, not {low:g}:{high:g}.")
         ranges[name] = Range(low, high, ranges[name].integer)
-    box = _space_of(ranges)
-    for corner in (box.low, box.high):
-        find_kernel(kernel).setting(corner.tolist())  # refuses what the engine cannot hold
-    return box if objective is None else informed_space(box, objective)
+    for axis in axes:
+        (low, high, _), (least, most) = ranges[axis.name], axis.limits
+        if low < least or high > most:
+            kind = "an exponent, " if axis.name.startswith(LOG2) else ""
+            raise ValueError(f"{axis.name} is {kind}from {least} to {most}, not {low:g}:{high:g}.")
+    return _space_of(ranges)
 
 
 def own_space(space: SpaceLike) -> Space:
@@ -107,19 +104,6 @@ def space_text(space: Space) -> str:
     )
 
 
-def parse_class_weight(text: str) -> str | dict[str, float] | None:
-    """`balanced`, `none`, or weights by class name from text such as "yes=5,no=1"."""
-    if text in ("balanced", "none"):
-        return None if text == "none" else text
-    parts = [part.rpartition("=") for part in text.split(",")]
-    try:
-        return {name.strip(): float(weight) for name, _, weight in parts}
-    except ValueError:
-        raise ValueError(
-            f"A class weight is balanced, or weights such as yes=5,no=1, not {text!r}."
-        ) from None
-
-
 def _space_of(ranges: Mapping[str, Range]) -> Space:
     low, high, integer = zip(*ranges.values(), strict=True)
     return Space(tuple(ranges), low, high, integer=integer)
@@ -132,6 +116,11 @@ def _read_range(name: str, bounds: Any) -> Range:
         numbers = [_read_number(str(part)) for part in parts[: len(parts) - integer]]
     except (ValueError, OverflowError):
         numbers = []
+    if len(numbers) > 2 and not isinstance(bounds, str):
+        raise ValueError(
+            f"A space gives {name} a range, (low, high), not a list of values. To try listed "
+            f'values, use the tuner "grid({name}={numbers})".'
+        )
     if len(numbers) not in (1, 2) or not np.isfinite(numbers).all():
         raise ValueError(f"Cannot read the range of {name!r}. Write a space as {_EXAMPLE}.")
     if numbers[0] > numbers[-1]:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_curve
 
-from svmtune.evaluation.metrics import Metric, resolve_metric
+from svmtune.evaluation.metrics import Metric
+from svmtune.evaluation.tasks import resolve_metric
 from svmtune.experiments.model.intervals import GroupBootstrap, Interval
 from svmtune.experiments.model.nested import HeldOut, Nested
 

@@ -9,8 +9,10 @@ import pandas as pd
 
 from svmtune.evaluation.data.wording import quoted
 from svmtune.evaluation.engine.interface import Predictions
-from svmtune.evaluation.metrics import Metric, too_small_to_rank
+from svmtune.evaluation.metrics import Metric
+from svmtune.evaluation.problem import Problem
 from svmtune.evaluation.resampling import derive_seed, make_splits
+from svmtune.evaluation.tasks import Classification
 from svmtune.experiments.model.search import Recipe, Rows, search
 
 OUTER_FOLDS = 5
@@ -70,7 +72,7 @@ def outer_splits(data: Rows, folds: int | None, metric: Metric, seed: int) -> li
             "test. Choose a finer column for --groups, or --groups none."
         )
     if metric.uses_decisions and by_class.min() < 2:
-        raise too_small_to_rank(metric)
+        raise Classification(Problem(None, data.y)).too_small(metric)
     if folds is None:
         folds = min(OUTER_FOLDS, by_class.min() if metric.uses_decisions else data.units())
     return make_splits(folds, data.y, groups=data.groups, seed=derive_seed(seed, "outer"))

@@ -11,7 +11,7 @@ import pandas as pd
 from svmtune.evaluation.data import NewRows, read_new_rows
 from svmtune.evaluation.data.wording import names_of
 from svmtune.evaluation.engine.interface import Predictions
-from svmtune.evaluation.metrics import resolve_metric
+from svmtune.evaluation.tasks import resolve_metric
 from svmtune.experiments.model.ids import beside_ids
 from svmtune.experiments.model.margins import class_margins, probabilities
 from svmtune.experiments.model.model import Model, load_model

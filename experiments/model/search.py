@@ -13,13 +13,19 @@ from scipy.stats import rankdata
 from sklearn.pipeline import Pipeline
 
 from svmtune.evaluation import SVMObjective, compile_engine, make_preprocessor, make_svc
-from svmtune.evaluation.folds import take_rows
 from svmtune.evaluation.kernels import LARGEST_EXPONENT
+from svmtune.evaluation.problem import take_rows
 from svmtune.evaluation.resampling import derive_seed
 from svmtune.experiments.memory import parse_memory
 from svmtune.experiments.model.interruptible import interruptibly
 from svmtune.experiments.model.margins import fit_slope
-from svmtune.experiments.spaces import SpaceLike, make_space, plain_name, read_ranges
+from svmtune.experiments.spaces import (
+    SpaceLike,
+    informed_space,
+    make_space,
+    plain_name,
+    read_ranges,
+)
 from svmtune.tuners import SearchResult, Space, make_tuner, run_search, tuner_identity
 from svmtune.tuners.algorithms.grid import Grid
 
@@ -111,7 +117,7 @@ def default_resampling(rows: int, units: int) -> str:
 
 def default_space(kernel: str, space: SpaceLike, objective: SVMObjective) -> Space:
     """The kernel's box, moved to the data's own distances unless `space` fixes that axis."""
-    box = make_space(kernel, space, objective)
+    box = informed_space(make_space(kernel, space), objective)
     # The kernel sees distances times gamma. A linear one has no gamma, and C takes its part.
     axis = "log2_gamma" if "log2_gamma" in box.names else "log2_C"
     if plain_name(axis) in map(plain_name, read_ranges(space)):

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from svmtune.evaluation import resolve_metric
-from svmtune.evaluation.folds import make_folds
+from svmtune.evaluation.problem import Problem
 from svmtune.evaluation.resampling import UnsuitableProcedure
+from svmtune.evaluation.tasks import Classification
 from svmtune.experiments.results.records import Cell
 from svmtune.experiments.study import plugins
 from svmtune.experiments.study.datasets import Entry, load_entries
@@ -140,12 +140,11 @@ def _check_preprocess(preprocess: Any) -> None:
 
 def _check_scoring(entry: Entry, job: Job) -> str:
     """The metric's name, once it and the class weights are known to suit this data set."""
-    classes, codes = np.unique(entry.problem.y, return_inverse=True)
     scoring = job.scoring_for(entry.problem)
-    everything = np.arange(len(codes))
     try:
-        make_folds([(everything, everything)], None, codes, classes, scoring["class_weight"], None)
-        return resolve_metric(scoring["metric"], classes, scoring["positive"]).name
+        problem = Problem(entry.problem.X, entry.problem.y)
+        task = Classification(problem, scoring["positive"], scoring["class_weight"])
+        return task.metric(scoring["metric"]).name
     except ValueError as error:
         raise ValueError(f"{entry.name}: {error}") from None
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import svmtune.evaluation as evaluation  # its names load on first use, so only a worker loads Numba
-from svmtune.evaluation.folds import take_rows
+from svmtune.evaluation.problem import take_rows
 from svmtune.evaluation.resampling import UnsuitableProcedure, derive_seed, make_splits, single_cv
 from svmtune.experiments.results.records import Cell, Outcome, pack_floats, pack_history
 from svmtune.experiments.spaces import informed_space

@@ -13,7 +13,7 @@ import numpy as np
 
 from svmtune.evaluation.data.table import FileOptions
 from svmtune.evaluation.resampling import check_procedure
-from svmtune.experiments.spaces import parse_class_weight
+from svmtune.experiments.procedure.recipe import read_class_weight
 from svmtune.experiments.study.presets import PRESETS, SIX_TUNERS
 from svmtune.tuners import split_specs
 from svmtune.tuners.tuner import require_count
@@ -158,7 +158,7 @@ def _checked(key: str, value: Any) -> Any:
                 raise ValueError(f"{key} must be a number {least}, not {value!r}.")
             return float(value)
         case "class_weight" if isinstance(value, str):
-            return parse_class_weight(value)
+            return read_class_weight(value)
         case "class_weight" if isinstance(value, Mapping):  # a study file has text keys only
             return {str(label): weight for label, weight in value.items()}
         case "positive":

@@ -4,7 +4,6 @@ import pytest
 from svmtune.experiments.spaces import (
     make_space,
     own_space,
-    parse_class_weight,
     plain_values,
     space_text,
 )
@@ -44,4 +43,3 @@ def test_any_space_survives_being_written_as_text():
 
 def test_plain_values_sizes_and_weights():
     assert plain_values(["log2_C", "degree"], [3, 2]) == {"C": 8, "degree": 2}
-    assert parse_class_weight("a=b=2, c=0.5") == {"a=b": 2, "c": 0.5}

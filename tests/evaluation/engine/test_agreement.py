@@ -159,7 +159,7 @@ def test_class_and_sample_weights_equal_svc(class_weight):
         np.testing.assert_allclose(ours, model.decision_function(X[validation]), atol=0.01)
 
 
-@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
 def test_sparse_rows_equal_svc(kernel):
     X = sparse.random(150, 60_000, density=0.0005, format="csr", random_state=0)
     y = np.arange(150) % 2
