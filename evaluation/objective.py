@@ -117,7 +117,8 @@ class SVMObjective:
         if not splits or len(set(splits) & set(range(len(self._folds)))) < len(splits):
             raise ValueError(f"Name distinct splits from 0 to {len(self._folds) - 1}: {splits}.")
         part = HeldOut(self.task, [self._folds[number] for number in splits], False, self.metric)
-        settings, scores = self._settings(points), {}
+        settings = self._settings(points)
+        scores: dict[Setting, list[float]] = {}
         for chunk, found in self._run(settings, False, math.inf, splits):
             scores.update(zip(chunk, part.score(found.validation).tolist(), strict=True))
         worst = [self.metric.bounds[0]] * len(splits)

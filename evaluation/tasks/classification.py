@@ -12,7 +12,7 @@ from svmtune.evaluation.engine.interface import ClassPairs, Fold, Predictions
 from svmtune.evaluation.metrics import Metric
 from svmtune.evaluation.problem import Problem
 from svmtune.evaluation.resampling import UnsuitableProcedure
-from svmtune.evaluation.tasks.class_metrics import CLASS_METRICS
+from svmtune.evaluation.tasks.class_metrics import MAIN_METRICS, class_metric
 from svmtune.evaluation.tasks.task import Coding, Task, checked_weights
 
 _POSITIVE_WORDS = ("true", "yes", "positive")
@@ -158,15 +158,15 @@ class Classification(Task):
         return len(drawn) / (np.count_nonzero(counts) * counts[self.truth[train]])
 
     def _named_metric(self, name: str) -> Metric:
-        if name in CLASS_METRICS:
-            return CLASS_METRICS[name](name, len(self.classes), self.positive_place)
+        if own := class_metric(name, len(self.classes), self.positive_place):
+            return own
         from svmtune.evaluation.tasks import scorers
 
-        scorer = scorers.named_scorer(name, list(CLASS_METRICS))
+        scorer = scorers.named_scorer(name, MAIN_METRICS)
         places = np.arange(len(self.classes))
         # scikit-learn's named scorers take the class 1 as positive.
         names = places[::-1] if len(places) == 2 and self.positive_place == 0 else places
-        metric = scorers.class_metric(name, scorer, names, self.truth, None)
+        metric = scorers.of_classes(name, scorer, names, self.truth, None)
         return replace(metric, uses_rows=False)
 
     def _from_scorer(self, name: str, scorer: Any) -> Metric:
@@ -174,7 +174,7 @@ class Classification(Task):
 
         if self.positive is not None:
             scorer = scorers.with_positive(scorer, self.positive, self._was_told_positive)
-        return scorers.class_metric(name, scorer, self.classes, self.truth, self.problem.X)
+        return scorers.of_classes(name, scorer, self.classes, self.truth, self.problem.X)
 
 
 def svc_decisions(decisions: np.ndarray, classes: int) -> np.ndarray:

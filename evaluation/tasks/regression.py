@@ -148,13 +148,13 @@ class Regression(Task):
         from svmtune.evaluation.tasks import scorers
 
         scorer = scorers.named_scorer(name, list(NUMBER_METRICS))
-        metric = scorers.number_metric(name.removeprefix("neg_"), scorer, self.truth, None)
+        metric = scorers.of_numbers(name.removeprefix("neg_"), scorer, self.truth, None)
         return replace(metric, uses_rows=False)
 
     def _from_scorer(self, name: str, scorer: Any) -> Metric:
         from svmtune.evaluation.tasks import scorers
 
-        return scorers.number_metric(name, scorer, self.truth, self.problem.X)
+        return scorers.of_numbers(name, scorer, self.truth, self.problem.X)
 
 
 def _rescaled(spread: Any, centre: Any, predictions: Predictions) -> Predictions:

@@ -125,7 +125,7 @@ def with_positive(scorer: Any, positive: Any, overrule: bool) -> Any:
     return scorer
 
 
-def class_metric(name: str, scorer: Any, names: np.ndarray, truth: np.ndarray, X: Any) -> Metric:
+def of_classes(name: str, scorer: Any, names: np.ndarray, truth: np.ndarray, X: Any) -> Metric:
     """Try the scorer, to learn its bounds and whether it ranks, and to fail before any work."""
     function = _FromScorer(scorer, partial(_Classifier, names), names)
     rows = np.union1d(_trial_rows(truth), np.unique(truth, return_index=True)[1])
@@ -143,7 +143,7 @@ def class_metric(name: str, scorer: Any, names: np.ndarray, truth: np.ndarray, X
     return _metric(name, function, bounds, uses_decisions=model.was_asked_to_rank)
 
 
-def number_metric(name: str, scorer: Any, truth: np.ndarray, X: Any) -> Metric:
+def of_numbers(name: str, scorer: Any, truth: np.ndarray, X: Any) -> Metric:
     """Try the scorer, to learn its best score and its units, and to fail before any work."""
     function, rows = _FromScorer(scorer, _Regressor), _trial_rows(truth)
     truth, X = truth[rows], None if X is None else take_rows(X, rows)

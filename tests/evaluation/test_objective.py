@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
@@ -149,3 +150,39 @@ def test_bad_arguments_name_their_cause(arguments, cause):
 def test_bad_points_are_refused(point):
     with pytest.raises(ValueError, match="point"):
         SVMObjective(X, y)(point)
+
+
+@pytest.mark.parametrize("engine", ["fast", "sklearn"])
+def test_points_can_be_scored_on_some_splits(engine):
+    whole = SVMObjective(X, y, engine=engine).split_scores(POINTS)
+    objective = SVMObjective(X, y, engine=engine)
+    np.testing.assert_array_equal(objective.evaluate(POINTS, [3, 1]), whole[:, [3, 1]])
+    np.testing.assert_array_equal(objective.evaluate(POINTS), whole)
+    with pytest.raises(ValueError, match="from 0 to 4"):
+        objective.evaluate(POINTS, [5])
+
+
+def test_a_released_objective_keeps_its_scores_and_can_go_on():
+    objective = SVMObjective(X, y)
+    first = objective(POINTS[:2])
+    objective.release()
+    np.testing.assert_array_equal(objective(POINTS), [*first, *SVMObjective(X, y)(POINTS[2:])])
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+def test_one_huge_cell_does_not_move_the_hint(form):
+    spoilt = X.copy()
+    spoilt[0, 0] = 1e12
+    hints = [SVMObjective(form(each), y, preprocess="no-scale").hints for each in (X, spoilt)]
+    assert hints[1]["log2_gamma_scale"] == pytest.approx(hints[0]["log2_gamma_scale"], abs=0.2)
+
+
+@pytest.mark.parametrize("engine", ["fast", "sklearn"])
+def test_a_sparse_matrix_may_have_64_bit_indices_and_gaps(engine):
+    gappy = (
+        np.where(X.mean(axis=0) / 2 < X, X, 0) * np.where(np.arange(len(X)) % 9, 1, np.nan)[:, None]
+    )
+    wide = sparse.csr_array(gappy)
+    wide.indices, wide.indptr = wide.indices.astype(np.int64), wide.indptr.astype(np.int64)
+    expected = SVMObjective(gappy, y, engine=engine)(POINTS)
+    np.testing.assert_allclose(SVMObjective(wide, y, engine=engine)(POINTS), expected)

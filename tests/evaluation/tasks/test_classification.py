@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import make_classification
 from sklearn.metrics import f1_score, get_scorer, make_scorer, roc_auc_score
 from sklearn.model_selection import LeaveOneOut, cross_val_predict, cross_val_score
@@ -7,8 +8,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from svmtune.evaluation import SVMObjective
+from svmtune.evaluation import SVMObjective, resolve_metric
+from svmtune.evaluation.engine.interface import Predictions
+from svmtune.evaluation.problem import Problem
 from svmtune.evaluation.resampling import UnsuitableProcedure
+from svmtune.evaluation.tasks import Classification
 
 POINTS = np.array([[0.5, -3], [4, -1], [7, -6], [-2, -2]], dtype=float)
 
@@ -103,3 +107,74 @@ def test_an_undefined_score_is_nan():
 def test_unusable_metrics_are_refused(metric, cause):
     with pytest.raises(ValueError, match=cause):
         SVMObjective(*problem(2), metric=metric)
+
+
+class Answers(ClassifierMixin, BaseEstimator):
+    def __init__(self, labels, values, classes):
+        self.labels, self.values, self.classes, self.classes_ = labels, values, classes, classes
+
+    def predict(self, X):
+        return self.labels
+
+    def decision_function(self, X):
+        return self.values
+
+
+RATIOS = ["precision", "recall", "f1", "jaccard"]
+AVERAGED = [f"{ratio}_{way}" for ratio in RATIOS for way in ("macro", "micro", "weighted")]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("name", "classes"),
+    [(name, 2) for name in [*RATIOS, "roc_auc", "average_precision"]]
+    + [(name, 5) for name in [*AVERAGED, "balanced_accuracy", "matthews_corrcoef"]],
+)
+def test_batch_metrics_equal_the_scorers_with_ties_and_absent_classes(name, classes):
+    rng, metric = np.random.default_rng(0), resolve_metric(name, range(classes))
+    for _ in range(5):
+        truth = np.append(rng.integers(max(classes - 1, 2), size=10), [0, 1])
+        labels, values = rng.integers(1, classes, size=(2, 12)), rng.integers(-2, 3, size=(2, 12))
+        expected = [
+            get_scorer(name)(Answers(*each, np.arange(classes)), None, truth)
+            for each in zip(labels, values, strict=True)
+        ]
+        scores = metric.measure(truth, Predictions(labels, -values[:, :, None]))
+        np.testing.assert_allclose(scores, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive"),
+    [
+        ([1, 1, 2], 1),
+        ([-1, 1, 1], 1),
+        (["no", "Yes", "Yes"], "Yes"),
+        ([False, True, True], True),
+        (["died", "survived", "survived"], "died"),
+        ([2, 4, 4], 2),
+    ],
+)
+def test_the_positive_class_is_one_that_says_so_or_else_the_rarer(labels, positive):
+    assert Classification(Problem(None, np.array(labels))).positive == positive
+
+
+@pytest.mark.parametrize("metric", ["f1", get_scorer("f1"), make_scorer(f1_score, pos_label=1)])
+def test_the_labels_one_and_two_score_as_in_scikit_learn_unless_told(metric):
+    X, y = problem(2)
+    for positive, label in ((None, 1), (2, 2)):
+        objective = SVMObjective(X, y + 1, "kf3", metric=metric, positive=positive)
+        scoring = make_scorer(f1_score, pos_label=label)
+        expected = cross_val_score(judge(POINTS[0]), X, y + 1, cv=objective.splits, scoring=scoring)
+        assert objective(POINTS[0]) == pytest.approx(expected.mean())
+
+
+def accuracy(model, X, y):
+    """Named like a built-in metric, and of some rows alone."""
+    return (model.predict(X[X[:, 0] > 0]) == y[X[:, 0] > 0]).mean()
+
+
+def test_a_scorer_gets_the_real_rows_whatever_its_name():
+    X, y = problem(3)
+    objective = SVMObjective(X, y, "kf3", metric=accuracy)
+    expected = cross_val_score(judge(POINTS[0]), X, y, cv=objective.splits, scoring=accuracy)
+    np.testing.assert_allclose(objective.split_scores(POINTS[0])[0], expected)
