@@ -10,7 +10,8 @@ from svmtune.tuners.plugins.identity import (
 from svmtune.tuners.plugins.lookup import TunerInfo, available_tuners, load_object, make_tuner
 from svmtune.tuners.plugins.specs import split_specs
 from svmtune.tuners.plugins.variants import Variant, each, read_tuners
-from svmtune.tuners.search import UNDEFINED, SearchOver, SearchResult, run_search
+from svmtune.tuners.scores import UNDEFINED
+from svmtune.tuners.search import SearchOver, SearchResult, run_search
 from svmtune.tuners.space import Space
 from svmtune.tuners.tuner import Score, Tuner, tuner_name, tuner_options
 

@@ -11,18 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from svmtune.tuners.space import Space
+from svmtune.tuners.scores import UNDEFINED, Scale
+from svmtune.tuners.space import Space, listed_axes
 from svmtune.tuners.tuner import Tuner, require_count, tuner_name
 
-# What a tuner sees in place of an undefined score. It stays finite when squared or cast to float32.
-UNDEFINED = -1e30
-_LOWEST_REAL = UNDEFINED / 10
-_DECIMALS = 12
+_FEW_AXES = 100  # below this, Python checks a lone point sooner than NumPy does
 # Among equal scores the lowest value wins on these axes first, then on the others in their order.
 _TIE_AXES = ("log2_C", "C", "log2_gamma", "gamma")
 
 Objective = Callable[[np.ndarray], Any]
-Point = tuple[float, ...]
 
 
 class SearchOver(BaseException):
@@ -104,8 +101,8 @@ def run_search(
 class _Search:
     """The books of one search.
 
-    Points are kept as tuples: an evaluation can take as little as tens of microseconds, and a few
-    NumPy calls on a single point would cost as much.
+    An evaluation can take as little as tens of microseconds, and a point can have thousands of
+    axes. So points are kept as their bytes, which are compact and are hashed only once.
     """
 
     def __init__(
@@ -126,8 +123,10 @@ class _Search:
         self.on_progress = on_progress
         self.low, self.high = space.low.tolist(), space.high.tolist()
         self.has_integers = bool(space.integer.any())
-        self.history: list[Point] = []
-        self.known: dict[Point, float] = {}
+        self.point_type = np.dtype((np.void, space.low.nbytes))
+        self.scale = Scale()
+        self.history: list[bytes] = []
+        self.known: dict[bytes, float] = {}
         self.batch_sizes: list[int] = []
         self.clipped = 0
         self.timed_out = False
@@ -159,15 +158,15 @@ class _Search:
         size = len(self.low)
         raise ValueError(
             f"Tuner {self.name} {action} {given}. A point has shape ({size},) and a batch "
-            f"(m, {size}), for the axes {', '.join(self.space.names)}."
+            f"(m, {size}), for the axes {listed_axes(self.space.names)}."
         )
 
-    def _settle(self, array: np.ndarray) -> tuple[list[Point], list[int]]:
+    def _settle(self, array: np.ndarray) -> tuple[list[bytes], list[int]]:
         """The points as they will be scored, and the positions of those that were clipped."""
-        if array.size == len(self.low) and not self.has_integers:
-            point = tuple(array.ravel().tolist())
-            if all(map(le, self.low, point)) and all(map(le, point, self.high)):
-                return [point], []
+        if array.size == len(self.low) < _FEW_AXES and not self.has_integers:
+            point = array.ravel().tolist()
+            if all(point) and all(map(le, self.low, point)) and all(map(le, point, self.high)):
+                return [array.tobytes()], []
         rows = np.atleast_2d(array)
         if np.isnan(rows).any():
             raise ValueError(
@@ -177,8 +176,13 @@ class _Search:
         if self.has_integers:
             rows = np.where(self.space.integer, np.rint(rows), rows)
         inside = np.minimum(np.maximum(rows, self.space.low), self.space.high)
-        outside = np.flatnonzero((inside != rows).any(axis=1))
-        return list(map(tuple, inside.tolist())), outside.tolist()
+        moved = inside != rows
+        outside = np.flatnonzero(moved.any(axis=1)).tolist() if moved.any() else []
+        # Adding zero turns -0.0 into 0.0, whose bytes differ.
+        return np.add(inside, 0.0, order="C").view(self.point_type).ravel().tolist(), outside
+
+    def _unpack(self, points: list[bytes]) -> np.ndarray:
+        return np.frombuffer(bytearray().join(points)).reshape(len(points), -1)
 
     def _spend(self, array: np.ndarray) -> list[float]:
         asked, outside = self._settle(array)
@@ -205,8 +209,8 @@ class _Search:
             )
         return [known[point] for point in points]
 
-    def _evaluate(self, points: list[Point]) -> None:
-        batch = np.array(points)
+    def _evaluate(self, points: list[bytes]) -> None:
+        batch = self._unpack(points)
         if self.deadline is None:
             self._remember(points, self.objective(batch))
         elif hasattr(self.objective, "until"):
@@ -221,18 +225,14 @@ class _Search:
                     return
                 self._remember([point], self.objective(batch[at : at + 1]))
 
-    def _remember(self, points: list[Point], answer: ArrayLike) -> None:
+    def _remember(self, points: list[bytes], answer: ArrayLike) -> None:
         scores = np.asarray(answer, dtype=float).ravel().tolist()
         if len(scores) != len(points):
             raise ValueError(
                 f"The objective gave {len(scores)} scores for {len(points)} points. "
                 "It must map an (m, d) array to m scores."
             )
-        for point, score in zip(points, scores, strict=True):
-            if _LOWEST_REAL < score < math.inf:
-                self.known[point] = round(score, _DECIMALS)
-            else:
-                self.known[point] = _LOWEST_REAL if math.isfinite(score) else UNDEFINED
+        self.known.update(zip(points, self.scale.tidy(scores), strict=True))
 
     def result(self, choice: ArrayLike | None) -> SearchResult:
         if not self.history and self.timed_out:
@@ -242,7 +242,7 @@ class _Search:
             )
         if not self.history:
             raise ValueError(f"Tuner {self.name} scored no point: its search must call score.")
-        points = np.array(self.history) + 0.0  # rounding can leave -0.0
+        points = self._unpack(self.history)
         scores = np.array([self.known[point] for point in self.history])
         scores[scores == UNDEFINED] = np.nan
         leaders = _find_leaders(points, scores, self.space.names)
@@ -277,6 +277,11 @@ class _Search:
 def _find_leaders(points: np.ndarray, scores: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
     first = [names.index(name) for name in _TIE_AXES if name in names]
     axes = first + [axis for axis in range(len(names)) if axis not in first]
-    # lexsort is stable, takes its last key first, and puts NaN at the end.
-    rank = np.argsort(np.lexsort((*points.T[axes[::-1]], -scores)))
-    return np.flatnonzero((rank == np.minimum.accumulate(rank)) & ~np.isnan(scores))
+    contenders = np.flatnonzero(scores == np.fmax.accumulate(scores))
+    keys = np.column_stack([-scores[contenders], points[contenders][:, axes]])
+    leaders, lowest = [], [math.inf]
+    for at, key in zip(contenders.tolist(), map(np.ndarray.tolist, keys), strict=True):
+        if key < lowest:
+            leaders.append(at)
+            lowest = key
+    return np.array(leaders, dtype=int)

@@ -1,6 +1,8 @@
 """The box that a tuner searches."""
 
+import reprlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
@@ -42,13 +44,11 @@ class Space:
         if not np.isin(mask, (0, 1)).all():
             raise ValueError(f"integer must hold True or False for each axis, not {integer!r}.")
         whole = mask.astype(bool)
-        for name, start, end, is_whole in zip(names, low, high, whole, strict=True):
+        for at in np.flatnonzero((low > high) | (whole & (low % 1 + high % 1 > 0))):
+            name, start, end = names[at], low[at], high[at]
             if start > end:
                 raise ValueError(f"Axis {name} runs from {start:g} down to {end:g}: swap the two.")
-            if is_whole and (start % 1 or end % 1):
-                raise ValueError(
-                    f"Integer axis {name} needs whole bounds, not {start:g} and {end:g}."
-                )
+            raise ValueError(f"Integer axis {name} needs whole bounds, not {start:g} and {end:g}.")
         point = (low + high) / 2 if default is None else _per_axis("default", default, names)
         point = np.where(whole, np.rint(point), point)
         for array in (low, high, point, whole):
@@ -72,7 +72,9 @@ class Space:
         Every value of an integer axis gets an equal share; rounding alone would halve the ends'.
         """
         steps = np.asarray(unit) * (self.high - self.low + self.integer)
-        return np.minimum(self.low + np.where(self.integer, np.floor(steps), steps), self.high)
+        if self.integer.any():
+            steps = np.where(self.integer, np.floor(steps), steps)
+        return np.minimum(self.low + steps, self.high)
 
     def to_unit(self, points: ArrayLike) -> np.ndarray:
         """The inverse of `from_unit`. A point outside the box lands on its surface."""
@@ -95,12 +97,17 @@ class Space:
         return Space, self._arguments()
 
 
+def listed_axes(names: Sequence[str]) -> str:
+    """Names for a message. A search over columns has thousands."""
+    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+
+
 def _per_axis(field: str, values: ArrayLike, names: tuple[str, ...]) -> np.ndarray:
-    message = f"{field} needs one finite value for each of the axes {names}, not {values!r}."
-    try:
+    with suppress(TypeError, ValueError):
         array = np.array(values, dtype=float, ndmin=1)
-    except (TypeError, ValueError):
-        raise ValueError(message) from None
-    if array.shape != (len(names),) or not np.isfinite(array).all():
-        raise ValueError(message)
-    return array
+        if array.shape == (len(names),) and np.isfinite(array).all():
+            return array
+    raise ValueError(
+        f"{field} needs one finite value for each of the axes {listed_axes(names)}, "
+        f"not {reprlib.repr(values)}."
+    )

@@ -4,7 +4,7 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,12 +23,15 @@ BUILT_IN = {
     "eda": "svmtune.tuners.algorithms.eda:EDA",
     "ga": "svmtune.tuners.algorithms.ga:GA",
     "grid": "svmtune.tuners.algorithms.grid:Grid",
+    "gwo": "svmtune.tuners.algorithms.gwo:GWO",
+    "hho": "svmtune.tuners.algorithms.hho:HHO",
     "nelder-mead": "svmtune.tuners.algorithms.nelder_mead:NelderMead",
     "optuna": "svmtune.tuners.algorithms.optuna_samplers:Optuna",
     "pso": "svmtune.tuners.algorithms.pso:PSO",
     "random": "svmtune.tuners.algorithms.random_search:Random",
     "sobol": "svmtune.tuners.algorithms.sobol:Sobol",
     "tpe": "svmtune.tuners.algorithms.optuna_samplers:TPE",
+    "woa": "svmtune.tuners.algorithms.woa:WOA",
 }
 _BUILT_IN_NAMES = {home: name for name, home in BUILT_IN.items()}
 
@@ -37,7 +40,7 @@ class Tuner(ABC):
     """A way of proposing points. Write `search`; take any options as constructor arguments."""
 
     # True if leaving part of the budget unspent is by design, as with a listed grid.
-    stops_early: ClassVar[bool] = False
+    stops_early: bool = False
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         # Kept here, so that a subclass need not store its options in any particular way.
@@ -59,7 +62,10 @@ class Tuner(ABC):
         """
 
     def settle_space(self, space: Space) -> Space:
-        """The box to search, for a tuner that brings points of its own."""
+        """The box to search, for a tuner that brings points of its own.
+
+        It is asked before any work, so this is also where to refuse a space, with a ValueError.
+        """
         return space
 
 
@@ -89,6 +95,15 @@ def tuner_options(tuner: Tuner) -> dict[str, Any]:
 def require_count(name: str, value: Any, least: int) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def require_few_axes(tuner: Tuner, space: Space, most: int, reason: str) -> Space:
+    if space.dimensions > most:
+        raise ValueError(
+            f"Tuner {tuner_name(tuner)} takes at most {most} axes, and this search has "
+            f"{space.dimensions}: {reason}. Use ga, pso, gwo or random."
+        )
+    return space
 
 
 def require_between(name: str, value: Any, low: float, high: float) -> None:

@@ -1,5 +1,6 @@
 import itertools
 from collections import Counter
+from functools import partialmethod
 
 import numpy as np
 import pytest
@@ -37,6 +38,50 @@ def test_ga_converges_as_fast_as_in_r(search):
 
     best = [distances(search("ga", 2500, objective=bowl, seed=seed)).min() for seed in range(15)]
     assert np.median(np.log10(best)) == pytest.approx(-16.3, abs=1.5)
+
+
+@pytest.mark.parametrize(("name", "published"), [("gwo", -3.7), ("woa", -6.7), ("hho", -7.6)])
+def test_a_hunter_converges_as_fast_as_published_code(search, name, published):
+    # 100 x 25 on this bowl, in EvoloPy 4.0.6 and, for the hawks, NiaPy 2.7.1. Dives cost extra.
+    budget = 3000 if name == "hho" else 2500
+    best = [distances(search(name, budget, seed=seed)).min() for seed in range(60)]
+    assert np.median(np.log10(best)) == pytest.approx(published, abs=0.6)
+
+
+@pytest.mark.parametrize("name", ["gwo", "woa", "hho"])
+def test_a_hunter_is_drawn_to_the_origin_as_published(search, name):
+    space = Space([f"x{axis}" for axis in range(10)], [-100] * 10, [100] * 10)
+    centred, shifted = (
+        search(
+            f"{name}(population=30)",
+            3000,
+            objective=lambda p, at=at: -((p - at) ** 2).sum(axis=1),
+            space=space,
+        ).best_score
+        for at in (0, np.linspace(-40, 60, 10))
+    )
+    assert centred > -1e-8
+    assert shifted < -1e-3
+
+
+@pytest.mark.parametrize("spec", ["cmaes", "de", "nelder-mead"])
+def test_restarts_do_not_depend_on_the_units_of_a_loss(search, bowl, spec):
+    if spec == "cmaes":
+        pytest.importorskip("cmaes")
+    tiny, huge = (
+        search(spec, 600, objective=lambda p, size=size: size * (bowl(p) - 1)).points
+        for size in (1e-18, 1e12)
+    )
+    np.testing.assert_allclose(tiny, huge, atol=1e-3)
+
+
+@pytest.mark.parametrize("spec", ["cmaes", "eda", "eda(margins=normal)", "ga"])
+def test_a_search_over_many_columns_beats_random_masks(search, spec):
+    if spec == "cmaes":
+        pytest.importorskip("cmaes")
+    space = Space([f"x{axis}" for axis in range(400)], [0] * 400, [1] * 400)
+    result = search(spec, 2000, objective=lambda points: (points >= 0.5).mean(axis=1), space=space)
+    assert result.best_score > 0.65  # the best of 2000 random masks has about 0.59
 
 
 def test_ga_keeps_its_five_best_distinct_members(search):
@@ -125,3 +170,28 @@ def test_any_optuna_sampler_plugs_in_with_its_options(search):
         adapter(optuna.samplers.RandomSampler())
     with pytest.raises(ValueError, match="typo"):
         make_tuner("tpe(typo=1)")
+
+
+@pytest.mark.parametrize("batch", [1, 4])
+def test_optunas_grid_is_scored_once_and_sets_the_box(search, batch):
+    pytest.importorskip("optuna")
+    grid = "search_space={log2_C: [1, 2, 20], log2_gamma: [-3, -1]}"
+    result = search(f"optuna(sampler=GridSampler, batch={batch}, {grid})")
+    assert sorted(map(tuple, result.points)) == list(itertools.product([1, 2, 20], [-3, -1]))
+    with pytest.raises(ValueError, match="must list values for log2_C, log2_gamma"):
+        search("optuna(sampler=GridSampler, search_space={C: [1, 10]})")
+
+
+def test_a_sampler_that_runs_out_of_points_ends_the_search(search):
+    pytest.importorskip("optuna")
+    space = Space(("j", "k"), (1, 1), (3, 2), integer=(True, True))
+    assert search("optuna(sampler=BruteForceSampler)", space=space).evaluations == 6
+
+
+def test_tpe_ignores_the_defaults_of_optuna_4(search, monkeypatch):
+    sampler = pytest.importorskip("optuna").samplers.TPESampler
+    before = search("tpe(batch=2)", 16).points
+    old = partialmethod(sampler.__init__, multivariate=False, constant_liar=False)
+    monkeypatch.setattr(sampler, "__init__", old)
+    np.testing.assert_array_equal(search("tpe(batch=2)", 16).points, before)
+    assert not np.array_equal(search("tpe(batch=2, multivariate=false)", 16).points, before)

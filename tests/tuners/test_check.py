@@ -101,8 +101,17 @@ class SortsPairs(Tuner):
 class Roulette(Tuner):
     def search(self, score, space, budget, rng):
         points = uniform(space, budget, rng)
-        weights = score(points) + 1
+        scores = score(points)
+        weights = scores + max(1, -2 * np.median(scores))
         rng.choice(points, p=weights / weights.sum())
+
+
+class Softmax(Tuner):
+    def search(self, score, space, budget, rng):
+        points = uniform(space, budget, rng)
+        weights = np.exp(score(points))
+        if not weights.any():
+            raise ZeroDivisionError
 
 
 class TwoAxesOnly(Tuner):
@@ -130,6 +139,7 @@ class HoldsALock(Climber):
         (Remembers, "seeding", "no state"),
         (DividesByTheRange, "constant scores", "NaN"),
         (Roulette, "undefined scores", "test_check.py, line"),
+        (Softmax, "losses", "size 1e12"),
         (TwoAxesOnly, "dimensions", "len(space.low)"),
         (HoldsALock, "pickling", "inside `search`"),
     ],
@@ -150,7 +160,7 @@ def test_sound_tuners_pass():
         stops_early = True
 
     for tuner in (Climber(), StopsOnPurpose, "grid(C=[1, 10], gamma=[0.1, 1])"):
-        assert [check.problem for check in run_checks(tuner)] == [None] * 10
+        assert [check.problem for check in run_checks(tuner)] == [None] * 11
 
 
 def test_checking_restores_the_global_generators():

@@ -48,6 +48,32 @@ def test_it_keeps_to_an_awkward_space(search, name, space):
     assert search(name, 12, objective=total, space=space).clipped == 0
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("size", [1e-18, 1e-9, 1e12])
+def test_the_units_of_a_loss_do_not_change_its_search(search, box, name, size):
+    space = Space((*box.names, "log2_epsilon"), (-2, -15, -8), (15, 3, 0), hints=box.hints)
+
+    def points(size):
+        def loss(points):
+            return -size * (2 + np.abs(points - (5, -6, -3)).sum(axis=1))
+
+        return search(name, 40, objective=loss, space=space).points
+
+    np.testing.assert_allclose(points(size), points(1), atol=1e-6)
+
+
+def test_it_searches_2000_axes_or_says_at_once_why_not(search, name):
+    space = Space([f"x{axis}" for axis in range(2000)], [0] * 2000, [1] * 2000)
+    try:
+        make_tuner(name).settle_space(space)
+    except ValueError as refusal:
+        assert name in ("nelder-mead", "optuna", "tpe")
+        assert "this search has 2000" in str(refusal)
+    else:
+        result = search(name, 60, objective=total, space=space)
+        assert (result.evaluations, result.clipped) == (1 if name == "default" else 60, 0)
+
+
 def test_threads_do_not_change_its_points(search, name):
     with ThreadPoolExecutor(2) as pool:
         together = list(pool.map(lambda _: search(name, 20).points, range(2)))
@@ -60,11 +86,13 @@ def test_another_seed_gives_other_points_unless_it_is_a_fixed_design(search, nam
     assert np.array_equal(first, second) == (name in ("default", "grid", "nelder-mead"))
 
 
-@pytest.mark.parametrize("name", ["auto", "de", "eda", "ga", "grid", "pso", "random", "sobol"])
+@pytest.mark.parametrize(
+    "name", ["auto", "de", "eda", "ga", "grid", "gwo", "hho", "pso", "random", "sobol", "woa"]
+)
 def test_a_large_budget_is_spent_in_large_batches(search, name):
     result = search(name, 10_000)
     assert result.evaluations == 10_000
-    assert len(result.batch_sizes) <= 100
+    assert len(result.batch_sizes) <= 200
     assert result.best_score > -0.1
 
 

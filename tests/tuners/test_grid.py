@@ -81,3 +81,12 @@ def test_a_bad_list_is_refused(search, options, message):
     space = Space(("log2_C", "degree"), (0, 2), (1, 4), integer=(False, True))
     with pytest.raises(ValueError, match=message):
         search(f"grid({options})", space=space)
+
+
+def test_epsilon_is_listed_like_any_other_axis(search):
+    space = Space(("log2_C", "log2_gamma", "log2_epsilon"), (-2, -15, -8), (15, 3, 0))
+    result = search(
+        "grid(C=[1], epsilon=[0.125, 2])", 20, objective=lambda p: -p[:, 2], space=space
+    )
+    assert [len(set(axis)) for axis in result.points.T] == [1, 10, 2]
+    assert (set(result.points[:, 2]), result.clipped) == ({-3, 1}, 0)

@@ -284,7 +284,7 @@ def test_a_plug_ins_libraries_are_those_that_its_code_names(folder):
     )
     source = source.replace("OFFSET", "my_helper.one() * expit(json.loads('0'))")
     assert used_libraries(from_file(folder, source)) == {
-        name: version(name) for name in ("scikit-learn", "scipy")
+        name: version(name) for name in ("numpy", "scikit-learn", "scipy")
     }
 
 

@@ -102,9 +102,19 @@ def test_changing_an_array_afterwards_leaves_the_history_alone(search):
     assert (result.points.tolist(), result.scores.tolist()) == ([[1, 1]], [1])
 
 
-def test_float_noise_does_not_break_a_tie(search):
-    result = search(passing([[2, 0], [1, 0]]), objective=lambda _: [0.1 + 0.2, 0.3])
-    assert (result.scores.tolist(), result.best) == ([0.3, 0.3], 1)
+@pytest.mark.parametrize("size", [1, -1e-18, -1e-9, -1e12])
+def test_float_noise_does_not_break_a_tie_and_a_small_gain_does(search, size):
+    scores = size * np.array([0.1 + 0.2, 0.3, 0.3 + 1e-9])
+    result = search(passing([[2, 0], [1, 0], [3, 0]]), objective=lambda _: scores)
+    assert result.scores[0] == result.scores[1] != result.scores[2]
+    assert result.best == (2 if size > 0 else 1)
+
+
+def test_noise_around_zero_is_a_tie_among_ordinary_scores(search):
+    scores = [0.1 + 0.2 - 0.3, 0, -0.2, -0.3]
+    assert (
+        search(passing(np.arange(8)[::-1].reshape(4, 2) - 4), objective=lambda _: scores).best == 1
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))

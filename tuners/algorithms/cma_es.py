@@ -3,10 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from cmaes import CMA
+from cmaes import CMA, SepCMA
 
+from svmtune.tuners.scores import Scale
 from svmtune.tuners.space import Space
 from svmtune.tuners.tuner import Score, Tuner, require_between, require_count
+
+# Beyond this, decomposing the covariance takes longer than the SVMs do, and a budget of thousands
+# cannot learn it anyway. Only its diagonal is then adapted (Ros and Hansen 2008).
+_MOST_CORRELATED_AXES = 300
 
 
 @dataclass(frozen=True)
@@ -23,12 +28,15 @@ class CMAES(Tuner):
 
     def search(self, score: Score, space: Space, budget: int, rng: np.random.Generator) -> None:
         mean, size = np.full(space.dimensions, 0.5), self.population
+        kind = CMA if space.dimensions <= _MOST_CORRELATED_AXES else SepCMA
+        scale = Scale()
         while True:  # until score raises SearchOver
-            strategy = CMA(mean, self.sigma, seed=int(rng.integers(2**32)), population_size=size)
+            strategy = kind(mean, self.sigma, seed=int(rng.integers(2**32)), population_size=size)
             while not strategy.should_stop():
                 members = np.array([strategy.ask() for _ in range(strategy.population_size)])
                 # Mirror at the bounds: the library's redrawing rarely succeeds in many dimensions.
                 inside = np.abs((members + 1) % 2 - 1)
-                costs = -score(space.from_unit(inside))
+                scores = score(space.from_unit(inside))
+                costs = -scores / scale.unit(scores.tolist())  # the library's tolerance is absolute
                 strategy.tell(list(zip(members, costs.tolist(), strict=True)))
             mean, size = rng.random(space.dimensions), 2 * strategy.population_size

@@ -17,6 +17,9 @@ from svmtune.tuners.tuner import Score, require_between
 
 _MARGINS = ("truncnorm", "normal", "empirical")
 _SMALLEST_SPREAD = 1e-12
+# Beyond this, the correlations take longer than the SVMs do, and a few dozen points cannot tell
+# them from noise. The axes are then drawn independently.
+_MOST_CORRELATED_AXES = 300
 
 
 @dataclass(frozen=True)
@@ -43,12 +46,15 @@ class EDA(PopulationTuner):
     def _sample_like(self, selected: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
         mean = selected.mean(axis=0)
         spread = np.maximum(selected.std(axis=0, ddof=1), _SMALLEST_SPREAD)
+        normal = rng.standard_normal((size, len(mean)))
+        if len(mean) <= _MOST_CORRELATED_AXES:
+            if self.margins == "normal":
+                normal = normal @ _root(_cosines(selected - mean))
+            else:
+                normal = normal @ _root(np.sin(np.pi / 2 * _kendall_tau(selected)))
         if self.margins == "normal":
-            normal = _correlated_normals(_cosines(selected - mean), size, rng)
             return np.clip(mean + spread * normal, 0, 1)
-
-        correlation = np.sin(np.pi / 2 * _kendall_tau(selected))
-        uniform = ndtr(_correlated_normals(correlation, size, rng))
+        uniform = ndtr(normal)
         if self.margins == "empirical":
             pairs = zip(selected.T, uniform.T, strict=True)
             return np.column_stack([np.quantile(values, levels) for values, levels in pairs])
@@ -70,8 +76,9 @@ def _kendall_tau(points: np.ndarray) -> np.ndarray:
     return _cosines(np.sign(points[:, None] - points).reshape(-1, points.shape[1]))
 
 
-def _correlated_normals(correlation: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+def _root(correlation: np.ndarray) -> np.ndarray:
+    """The matrix that gives independent normals this correlation."""
     # A matrix made from Kendall's tau can have negative eigenvalues. Drop them, and rescale.
     values, vectors = np.linalg.eigh(correlation)
     root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
-    return rng.standard_normal((size, len(root))) @ (root / np.linalg.norm(root, axis=0))
+    return root / np.linalg.norm(root, axis=0)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from svmtune.tuners.space import Space
+from svmtune.tuners.space import Space, listed_axes
 from svmtune.tuners.tuner import Score, Tuner
 
 _MOST_NODES_TO_ORDER = 200_000
@@ -51,7 +51,7 @@ class Grid(Tuner):
             if name in space.names:
                 axis, coordinates = space.names.index(name), values
             elif f"log2_{name}" not in space.names:
-                axes = ", ".join(each.removeprefix("log2_") for each in space.names)
+                axes = listed_axes([each.removeprefix("log2_") for each in space.names])
                 raise ValueError(f"The grid lists values for {name}, but the axes are {axes}.")
             elif values[0] <= 0:
                 raise ValueError(
@@ -126,7 +126,7 @@ def _coarse_to_fine(shape: list[int]) -> np.ndarray:
 
 def _sample_nodes(shape: list[int], count: int, rng: np.random.Generator) -> np.ndarray:
     """Distinct nodes at random, from a grid far too large for the budget."""
-    nodes: dict[tuple[int, ...], None] = {}
+    nodes: dict[bytes, np.ndarray] = {}
     while len(nodes) < count:
-        nodes |= dict.fromkeys(map(tuple, rng.integers(shape, size=(count, len(shape))).tolist()))
-    return np.array(list(nodes)[:count])
+        nodes |= {node.tobytes(): node for node in rng.integers(shape, size=(count, len(shape)))}
+    return np.array(list(nodes.values())[:count])

@@ -1,18 +1,26 @@
 """Any Optuna sampler as a tuner, and TPE (Bergstra et al. 2011) as the ready-made one."""
 
 import logging
+import math
+import threading
+import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
-from optuna.samplers import BaseSampler
+from optuna.samplers import BaseSampler, BruteForceSampler, GridSampler, TPESampler
 
-from svmtune.tuners.space import Space
-from svmtune.tuners.tuner import Score, Tuner, require_count
+from svmtune.tuners.space import Space, listed_axes
+from svmtune.tuners.tuner import Score, Tuner, require_count, require_few_axes
 
 SamplerFactory = Callable[..., BaseSampler]
+
+# Optuna 5's defaults. Those of Optuna 4 make another algorithm.
+_TPE_OPTIONS = {"multivariate": True, "constant_liar": True}
+_MOST_AXES = 500
 
 
 class Optuna(Tuner):
@@ -36,12 +44,31 @@ class Optuna(Tuner):
             raise ValueError("The sampler's seed comes from each run's own. Leave out seed.")
         self.factory, self.batch, self.options = factory, batch, options
         try:
-            factory(seed=0, **options)
+            example = self._sampler(0)
         except TypeError as error:
             raise ValueError(f"The sampler cannot be made with these options: {error}") from error
+        self.stops_early = isinstance(example, GridSampler | BruteForceSampler)
+        self._grid = example._search_space if isinstance(example, GridSampler) else {}
+
+    def settle_space(self, space: Space) -> Space:
+        require_few_axes(self, space, _MOST_AXES, "Optuna would take far longer than the SVMs")
+        if not self._grid:
+            return space
+        if set(self._grid) != set(space.names):
+            raise ValueError(
+                f"GridSampler's search_space must list values for {listed_axes(space.names)}, "
+                "and no others. For plain values, use grid(C=[1, 10], gamma=[0.01, 0.1])."
+            )
+        values = [self._grid[name] for name in space.names]
+        return replace(space, low=list(map(min, values)), high=list(map(max, values)))
 
     def search(self, score: Score, space: Space, budget: int, rng: np.random.Generator) -> None:
-        study = _quiet_study(self.factory(seed=int(rng.integers(2**32)), **self.options))
+        study = _quiet_study(self._sampler(int(rng.integers(2**32))))
+        # A sampler with no more points calls `stop`, which only Optuna's own loop would accept.
+        exhausted = threading.Event()
+        vars(study)["stop"] = exhausted.set
+        if self._grid:
+            budget = min(budget, math.prod(map(len, self._grid.values())))
         axes: dict[str, BaseDistribution] = {
             name: IntDistribution(int(low), int(high)) if whole else FloatDistribution(low, high)
             for name, low, high, whole in zip(
@@ -53,6 +80,15 @@ class Optuna(Tuner):
             scores = score([[trial.params[name] for name in axes] for trial in trials])
             for trial, value in zip(trials, scores.tolist(), strict=True):
                 study.tell(trial, value)
+            if exhausted.is_set():
+                return
+
+    def _sampler(self, seed: int) -> BaseSampler:
+        defaults = _TPE_OPTIONS if self.factory is TPESampler else {}
+        with warnings.catch_warnings(
+            action="ignore", category=optuna.exceptions.ExperimentalWarning
+        ):
+            return self.factory(seed=seed, **defaults | self.options)
 
 
 class TPE(Optuna):

@@ -4,11 +4,14 @@ import numpy as np
 from scipy.stats import qmc
 
 from svmtune.tuners.space import Space
-from svmtune.tuners.tuner import Score, Tuner
+from svmtune.tuners.tuner import Score, Tuner, require_few_axes
 
 
 class Sobol(Tuner):
     """A scrambled Sobol sequence: random search without gaps and clumps."""
+
+    def settle_space(self, space: Space) -> Space:
+        return require_few_axes(self, space, qmc.Sobol.MAXDIM, "SciPy's tables end there")
 
     def search(self, score: Score, space: Space, budget: int, rng: np.random.Generator) -> None:
         sequence = qmc.Sobol(space.dimensions, seed=int(rng.integers(2**32)))

@@ -72,10 +72,9 @@ def run_checks(tuner: str | Tuner | type[Tuner]) -> list[Check]:
         for name, check in _CHECKS.items():
             try:
                 check(made)
+                checks.append(Check(name, None))
             except _Problem as problem:
                 checks.append(Check(name, str(problem)))
-            else:
-                checks.append(Check(name, None))
             if not checks[0].passed:
                 break
     finally:
@@ -139,8 +138,8 @@ def _run(
         ) from error
 
 
-def _check_runs(tuner: Tuner) -> None:
-    _run(tuner, "on a smooth hill in two dimensions")
+def _works(situations: dict[str, Surface]) -> Callable[[Tuner], object]:
+    return lambda tuner: [_run(tuner, *situation) for situation in situations.items()]
 
 
 def _check_budget(tuner: Tuner) -> None:
@@ -190,15 +189,6 @@ def _check_seeding(tuner: Tuner) -> None:
         )
 
 
-def _check_ties(tuner: Tuner) -> None:
-    _run(tuner, "when many scores are equal", lambda unit: np.round(_hill(unit), 1))
-
-
-def _check_constant_scores(tuner: Tuner) -> None:
-    for level in (0.0, 0.5):
-        _run(tuner, f"when every score is {level}", lambda unit, at=level: np.full(len(unit), at))  # type: ignore[misc]
-
-
 def _check_undefined_scores(tuner: Tuner) -> None:
     seen = 0
 
@@ -246,13 +236,24 @@ def _check_pickling(tuner: Tuner) -> None:
         ) from error
 
 
-_CHECKS: dict[str, Callable[[Tuner], None]] = {
-    "runs": _check_runs,
+_CHECKS: dict[str, Callable[[Tuner], object]] = {
+    "runs": _works({"on a smooth hill in two dimensions": _hill}),
     "budget": _check_budget,
     "bounds": _check_bounds,
     "seeding": _check_seeding,
-    "ties": _check_ties,
-    "constant scores": _check_constant_scores,
+    "ties": _works({"when many scores are equal": lambda unit: _hill(unit).round(1)}),
+    "constant scores": _works(
+        {
+            "when every score is 0": lambda unit: np.zeros(len(unit)),
+            "when every score is 0.5": lambda unit: np.full(len(unit), 0.5),
+        }
+    ),
+    "losses": _works(
+        {
+            "with negative scores of size 1e-9": lambda unit: 1e-9 * (_hill(unit) - 2),
+            "with negative scores of size 1e12": lambda unit: 1e12 * (_hill(unit) - 2),
+        }
+    ),
     "undefined scores": _check_undefined_scores,
     "dimensions": _check_dimensions,
     "direction": _check_direction,
