@@ -6,8 +6,6 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -53,23 +51,17 @@ def read_bytes(path: Path) -> bytes:
 def _from_stream(content: bytes, open_stream: Any) -> bytes:
     packed = io.BytesIO(content)
     with open_stream(packed) as stream:
-        unpacked = stream.read(_CHUNK)
-        size = len(unpacked)
-        # The rest is measured before it is held, so a bomb costs one chunk of memory.
-        while more := len(stream.read(_CHUNK)):
-            size += more
-            check_unpacking(size, packed.tell(), len(content))
-        check_limit("bytes unpacked", size, "The file")
-        if size == len(unpacked):
-            return unpacked
+        # It is measured before it is held, so a bomb costs one chunk of memory.
+        while stream.read(_CHUNK):
+            check_unpacking(stream.tell(), packed.tell())
         stream.seek(0)
-        return stream.read(size)
+        return stream.read()
 
 
 def _from_archive(content: bytes) -> bytes:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         size = sum(member.file_size for member in archive.infolist())
-        check_unpacking(size, len(content), len(content))
+        check_unpacking(size, len(content))
         names = archive.namelist()
         if "[Content_Types].xml" in names or "mimetype" in names:
             return content
@@ -85,35 +77,19 @@ def _from_archive(content: bytes) -> bytes:
             return member.read(size + 1)  # unbounded, it would unpack past the declared size
 
 
-@dataclass(frozen=True)
-class Text:
-    """A text file's lines, which can be gone through more than once."""
-
-    content: bytes
-    encoding: str
-
-    def __iter__(self) -> Iterator[str]:
-        try:
-            for line in io.TextIOWrapper(io.BytesIO(self.content), self.encoding):
-                if "\0" in line:
-                    raise UnicodeError("it holds NUL characters")
-                yield line.removeprefix("\ufeff")
-        except (UnicodeError, LookupError) as why:
-            raise ValueError(
-                f"The file is not text in the encoding {quoted(self.encoding)} ({why}). "
-                "Name its encoding with --encoding, or save it as CSV."
-            ) from why
-
-
-def as_text(content: bytes, encoding: str | None) -> Text:
+def as_lines(content: bytes, encoding: str | None) -> list[str]:
     import chardet
 
-    return Text(
-        content,
-        encoding
-        or str(
-            chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)[
-                "encoding"
-            ]
-        ),
+    encoding = encoding or str(
+        chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)["encoding"]
     )
+    try:
+        lines = [line.lstrip("\ufeff") for line in io.TextIOWrapper(io.BytesIO(content), encoding)]
+        if any("\0" in line for line in lines):
+            raise UnicodeError("it holds NUL characters")
+    except (UnicodeError, LookupError) as why:
+        raise ValueError(
+            "The file is not text" + f" in {quoted(encoding)} ({why})" * (encoding != "None") + ". "
+            "Name its encoding with --encoding, or save it as CSV."
+        ) from why
+    return lines or [""]

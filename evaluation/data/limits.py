@@ -11,7 +11,6 @@ LIMITS = {
 }
 # Below this many unpacked bytes, a file may be packed as tightly as it likes.
 _HARMLESS_BYTES = 100_000_000
-_FORECAST_MARGIN = 1.5  # the start of a file may pack better than its rest
 
 
 def check_limit(
@@ -21,14 +20,11 @@ def check_limit(
         raise ValueError(f"{subject} has more than the limit of {LIMITS[unit]:,} {unit}. {cure}")
 
 
-def check_unpacking(unpacked: int, consumed: int, packed: int) -> None:
-    """Judge a file of `packed` bytes, the first `consumed` of which gave `unpacked`."""
+def check_unpacking(unpacked: int, packed: int) -> None:
     check_limit("bytes unpacked", unpacked, "The file")
     if unpacked > _HARMLESS_BYTES:
-        ratio = unpacked / consumed
-        check_limit("bytes unpacked", int(ratio * packed / _FORECAST_MARGIN), "The file")
         cure = "If it really is data, unpack it first."
-        check_limit("times its packed size", int(ratio), "Unpacked, the file", cure)
+        check_limit("times its packed size", unpacked // packed, "Unpacked, the file", cure)
 
 
 def check_shape(rows: int, columns: int, *, dense: bool = True) -> None:

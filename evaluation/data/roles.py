@@ -130,12 +130,17 @@ def _role_of_numbers(
         return REPLICATES
     if is_named or heads_rows:
         return ID
-    if is_first and not table.has_header and found.rows_each < 1.2 and _dwarfs(name, columns):
+    if (
+        is_first
+        and not table.has_header
+        and found.rows_each < 1.2
+        and _is_far_longer(name, columns)
+    ):
         return ID
     return None
 
 
-def _dwarfs(name: str, columns: dict[str, np.ndarray]) -> bool:
+def _is_far_longer(name: str, columns: dict[str, np.ndarray]) -> bool:
     """Whether a column's numbers are long, and far beyond any measurement beside them."""
     sizes = {
         other: np.nanmedian(np.abs(values))

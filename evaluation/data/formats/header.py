@@ -38,7 +38,7 @@ def is_header(first: list[str], columns: list[str]) -> bool:
     """Whether the first cells of these packed columns are names; ValueError if that is in doubt."""
     above_numbers, above_text = [], []
     recurring = 0  # text that turns up again in its column, as a name would not
-    strangers = 0  # text that does not, though the rest of its column repeats
+    one_offs = 0  # text that does not, though the rest of its column repeats
     outliers = 0  # numbers beyond all the others in their column
     all_numbers_recur = True
     for position in edge_positions(len(first)):
@@ -54,7 +54,7 @@ def is_header(first: list[str], columns: list[str]) -> bool:
         elif cell:
             above_text.append(cell)
             recurring += recurs
-            strangers += not recurs and 4 * len(set(below)) <= len(below)
+            one_offs += not recurs and 4 * len(set(below)) <= len(below)
     if not above_numbers:
         return 2 * recurring < len(above_text) and len(set(above_text)) > len(above_text) / 2
     words = sum(map(_is_word, above_numbers))
@@ -65,9 +65,9 @@ def is_header(first: list[str], columns: list[str]) -> bool:
     if len(numbers) > 2 and not recurring:
         counts_up = numbers in ([*range(start, start + len(numbers))] for start in (0, 1))
         is_scale = len({a < b for a, b in pairwise(numbers)}) == 1 and 2 * outliers > len(numbers)
-        if (counts_up and not all_numbers_recur) or (is_scale and (words or strangers)):
+        if (counts_up and not all_numbers_recur) or (is_scale and (words or one_offs)):
             return True
-    if (words or strangers) and not recurring and len(set(first)) == len(first):
+    if (words or one_offs) and not recurring and len(set(first)) == len(first):
         raise ValueError(
             f"The first row ({names_of(first)}) could be names or data. "
             "Say which with --header or --no-header."
