@@ -4,16 +4,66 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+
+Floats = NDArray[np.float64]
+
+_FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS = 50, 3000, 24
+_FEWEST_VALUES = 12  # fewer are levels, which an enumeration runs through in order
+_FARTHER = 10  # rows
+_SMOOTH, _VERY_SMOOTH = 0.2, 0.04  # one minus the correlation of neighbouring rows
 
 
 def looks_like_series(X: Any, y: ArrayLike) -> bool:
-    """Whether most measurements change little from one row to the next of the same class."""
-    if sparse.issparse(X) or np.ndim(X) != 2 or len(X) < 50:
+    """Whether measurements hardly change from one row to the next, and sorting is not why."""
+    shape = np.shape(X) if hasattr(X, "shape") else np.shape(X := np.asarray(X, dtype=object))
+    # A square table is a kernel matrix, whose rows follow its columns.
+    if sparse.issparse(X) or len(shape) != 2 or shape[0] < _FEWEST_ROWS or shape[0] == shape[1]:
         return False
-    values = pd.DataFrame(X).iloc[:5000, :50].select_dtypes("number")
-    values = values.loc[:, values.nunique() > 20].rank()
-    by_class = values.groupby(np.asarray(y)[:5000])
-    values = values - by_class.transform("mean")
-    return bool((values.corrwith(values.shift()) > 0.9).mean() > 0.5)
+    start = max(shape[0] - _MOST_ROWS, 0) // 2
+    rows = slice(start, start + _MOST_ROWS)
+    frame = X.iloc[rows] if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X)[rows])
+    numbers = frame.infer_objects().select_dtypes("number").to_numpy(float, na_value=np.nan)
+    steps = _steps(numbers, np.ravel(y)[rows])
+    is_mostly_smooth = np.sum(steps < _SMOOTH) >= max(2, len(steps) / 3)
+    return bool(is_mostly_smooth or np.sum(steps < _VERY_SMOOTH) >= (1 if len(steps) == 1 else 2))
+
+
+def _steps(values: Floats, y: np.ndarray) -> Floats:
+    """For each measurement, the squared step to the next row of its class over that to any.
+
+    Where rows are sorted by a column or by a numeric target, other columns follow it. Then the
+    step is compared with that to a row a little farther on, which sorting brings as near.
+    """
+    classes = pd.factorize(y)[0]
+    keys = values
+    if y.dtype.kind in "fiu" and classes.max() > max(len(y) / 10, _FEWEST_VALUES):
+        keys, classes = np.column_stack([values, y]), np.zeros_like(classes)
+    order = np.argsort(classes, kind="stable")
+    classes = classes[order]
+
+    def moves(columns: Floats, lag: int) -> Floats:
+        return (columns[lag:] - columns[:-lag])[classes[lag:] == classes[:-lag]]
+
+    frame = pd.DataFrame(values[order, :: values.shape[1] // _MOST_COLUMNS or 1])
+    ranks = frame.loc[:, frame.nunique() >= _FEWEST_VALUES].ffill().bfill().rank()
+    ranks = ranks.to_numpy()[:, ~_run_one_way(moves(ranks.to_numpy(), 1))]
+    near, farther = moves(ranks, 1) ** 2, moves(ranks, _FARTHER) ** 2
+    if len(farther) < _FEWEST_ROWS / 2 or not ranks.size:
+        return np.empty(0)
+    spread = ranks - pd.DataFrame(ranks).groupby(classes).transform("mean").to_numpy()
+    usual = 2 * (spread**2).mean(axis=0)
+    opening = order[: 5_000_000 // keys.shape[1]]
+    if _run_one_way(np.diff(keys[opening], axis=0)).any():
+        place = pd.Series(classes).groupby(classes).cumcount().to_numpy()
+        place = place - (np.bincount(classes)[classes] - 1) / 2
+        is_copy = (place @ spread) ** 2 > 0.8 * (place @ place) * (spread**2).sum(axis=0)
+        usual = np.where(is_copy, 0, farther.mean(axis=0))
+    return near.mean(axis=0)[usual > 0] / usual[usual > 0]
+
+
+def _run_one_way(moves: Floats) -> NDArray[np.bool_]:
+    """The columns that are sorted, or sorted again and again as an enumeration's are."""
+    rises, falls = (moves > 0).sum(axis=0), (moves < 0).sum(axis=0)
+    return np.maximum(rises, falls) >= np.maximum(0.9 * (rises + falls), _FEWEST_VALUES - 1)

@@ -3,7 +3,7 @@
 from svmtune.evaluation.data.built_in import BUILT_IN
 from svmtune.evaluation.data.dataset import Dataset
 from svmtune.evaluation.data.loading import load_dataset, read_table
-from svmtune.evaluation.data.new_rows import NewRows, read_new_rows
+from svmtune.evaluation.data.new_rows import NewRows, read_new_rows, rows_after
 from svmtune.evaluation.data.sources import find_sources, source_name
 
 __all__ = [
@@ -14,5 +14,6 @@ __all__ = [
     "load_dataset",
     "read_new_rows",
     "read_table",
+    "rows_after",
     "source_name",
 ]

@@ -12,7 +12,8 @@ import pandas as pd
 @dataclass(frozen=True)
 class BuiltIn:
     summary: str
-    make: Callable[[], pd.DataFrame]  # the features, then a column `class`
+    make: Callable[[], pd.DataFrame]  # the features, then a column `class` or `target`
+    task: str = "classification"
 
 
 def _generator() -> np.random.RandomState:
@@ -63,6 +64,10 @@ def _waveform() -> pd.DataFrame:
     waves = mix * first + (1 - mix) * second + generator.standard_normal(first.shape)
     frame = pd.DataFrame(waves.round(2), columns=[f"t{time}" for time in times])
     return frame.assign(**{"class": labels})
+
+
+def built_in_names(task: str) -> list[str]:
+    return [name for name, built_in in BUILT_IN.items() if built_in.task == task]
 
 
 BUILT_IN = {

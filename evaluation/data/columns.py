@@ -19,6 +19,7 @@ from svmtune.evaluation.data.table import CELL_BREAK, FileOptions, Table
 from svmtune.evaluation.data.wording import quoted
 
 _FEW_LEVELS = 12
+_OPEN_ENDED = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(\+|(or )?(more|less))")
 _GROUPED_BY_POINTS = re.compile(r"\0 *-?[1-9]\d{0,2}\.\d{3} *\0")
 _CERTAIN_POINT = re.compile(r"\0 *-?(?:\d*\.(?:\d{1,2}|\d{4,})|(?:0|\d{4,})\.\d+) *\0")
 _CERTAIN_COMMA = re.compile(r"\0 *-?(?:[\d.]*,(?:\d{1,2}|\d{4,})|(?:0|\d{4,}),\d+) *\0")
@@ -185,11 +186,12 @@ def _is_measurement(
         return bool(near.sum() > _FEW_LEVELS and near.mean() > 0.9)  # mixed units, say
     if has_fractions and (near.all() or numeric.sum() > odd.sum()):
         return True
-    share = counts[odd].sum() / counts[numeric | odd].sum()
     if (numeric | odd).sum() <= _FEW_LEVELS:
         # 2, 3, 4, "5more" are levels; a stray word or a spreadsheet's error is not one.
-        has_error = not SPREADSHEET_ERRORS.isdisjoint(distinct[odd])
-        return bool(has_error or (share < 0.5 and (share < 0.1 or counts[odd].max() < 3)))
+        is_stray = counts[odd].max() < 3 and counts[odd].sum() < counts[numeric].sum()
+        is_stray &= not all(map(_OPEN_ENDED.fullmatch, distinct[odd]))
+        return bool(is_stray or not SPREADSHEET_ERRORS.isdisjoint(distinct[odd]))
+    share = counts[odd].sum() / counts[numeric | odd].sum()
     are_codes = (~near).sum() > _FEW_LEVELS and share > 0.1  # ticket numbers, say
     return bool(not are_codes and (share < 0.5 or numeric.sum() > odd.sum()))
 

@@ -19,9 +19,9 @@ class Dataset:
 
     name: str
     X: pd.DataFrame | sparse.csr_matrix  # columns of floats or of text, NaN where missing
-    y: np.ndarray  # the user's labels: whole numbers, text or booleans
+    y: np.ndarray  # the user's labels: whole numbers, text or booleans; or floats to regress
     target: str
-    task: str = "classification"  # or "regression", where y holds floats
+    task: str = "classification"
     time: np.ndarray | None = None  # a number for each row, if folds should follow time
     time_column: str | None = None  # None beside `time`: the rows' own order
     weights: np.ndarray | None = None
@@ -35,7 +35,6 @@ class Dataset:
     features_left_out: int = 0  # the columns that the reader itself chose to leave out ...
     missing_left_out: int = 0  # ... and their missing cells
     notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()  # guesses that, if wrong, make every result meaningless
     layout: dict[str, Any] = field(default_factory=dict)  # for read_new_rows; fit for JSON
 
     def __repr__(self) -> str:
@@ -56,6 +55,8 @@ class Dataset:
     @property
     def class_counts(self) -> dict[Any, int]:
         """Rows in each class. Labels that are all numbers are ordered as numbers."""
+        if self.task == "regression":
+            return {}
         labels, counts = np.unique(self.y, return_counts=True)
         found = dict(zip(labels.tolist(), counts.tolist(), strict=True))
         sizes: dict[Any, Any] = {label: to_number(str(label), ".") for label in found}
@@ -73,21 +74,28 @@ class Dataset:
         """Rows that repeat an earlier one in every feature and the class."""
         return int(self._repeats().sum())
 
+    def take(self, rows: np.ndarray) -> "Dataset":
+        by_row = {
+            name: getattr(self, name) for name in ("y", "groups", "time", "weights", "offset")
+        }
+        return replace(
+            self,
+            X=self.X[rows] if sparse.issparse(self.X) else self.X.iloc[rows].reset_index(drop=True),
+            ids=self.ids.iloc[rows].reset_index(drop=True) if len(self.ids) else self.ids,
+            **{name: values[rows] for name, values in by_row.items() if values is not None},
+        )
+
     def without_duplicates(self) -> "Dataset":
         kept = np.flatnonzero(~self._repeats())
         if len(kept) == self.rows:
             return self
-        return replace(
-            self,
-            X=self.X[kept] if sparse.issparse(self.X) else self.X.iloc[kept].reset_index(drop=True),
-            y=self.y[kept],
-            groups=None if self.groups is None else self.groups[kept],
-            ids=self.ids.iloc[kept].reset_index(drop=True) if len(self.ids) else self.ids,
-            notes=(*self.notes, f"Dropped {counted(self.rows - len(kept), 'duplicate row')}."),
-        )
+        note = f"Dropped {counted(self.rows - len(kept), 'duplicate row')}."
+        return replace(self.take(kept), notes=(*self.notes, note))
 
     def binarised(self) -> "Dataset":
         """Two classes by Wainer and Cawley's rule: in order, the 1st, 3rd, 5th ... become 1."""
+        if self.task == "regression":
+            raise ValueError(f"{self.name} has a numeric target, and no classes to join into two.")
         labels = list(self.class_counts)
         if len(labels) == 2:
             return self
@@ -101,10 +109,12 @@ class Dataset:
         )
 
     def fingerprint(self) -> str:
-        """A hash of the parsed features, labels and groups; not of names, nor of a file's bytes."""
+        """A hash of the parsed features, labels, groups and weights; not of names or bytes."""
         digest = hashlib.sha256()
         groups = None if self.groups is None else self.groups.tolist()
         digest.update(json.dumps([self.X.shape, self.y.tolist(), groups]).encode())
+        if self.weights is not None:
+            digest.update(json.dumps(self.weights.tolist()).encode())
         for row in self.row_digests():
             digest.update(row)
         return digest.hexdigest()
@@ -120,29 +130,46 @@ class Dataset:
             "missing": self.missing + self.missing_left_out,
             "missing_in_features": self.missing,
             "target": self.target,
+            "task": self.task,
+            "target_range": self._target_range(),
             "class_counts": {str(label): rows for label, rows in self.class_counts.items()},
             "text_features": self._text_columns(),
             "sparse": sparse.issparse(self.X),
             "duplicates": self.duplicates,
             "groups": self.group_column,
+            "time": None if self.time is None else self.time_column or "rows",
+            "lags": self.layout.get("forecast", {}).get("lags"),
+            "horizon": self.horizon,
             "left_out": dict(self.left_out),
             "notes": list(self.notes),
-            "warnings": list(self.warnings),
         }
 
-    def describe(self, *, with_warnings: bool = True) -> str:
+    def describe(self) -> str:
         """What was read, for the terminal."""
-        classes = (f"{quoted(label)} {rows:,}" for label, rows in self.class_counts.items())
-        target = f"Target: {quoted(self.target)} ({listing(classes, 10)})"
-        warnings = [f"Warning: {warning}" for warning in self.warnings if with_warnings]
-        return "\n".join([self._headline(), target, *warnings, *self.notes])
+        values = (f"{quoted(label)} {rows:,}" for label, rows in self.class_counts.items())
+        if figures := self._target_range():
+            values = (f"{name} {figure:.6g}" for name, figure in figures.items())
+        target = f"Target: {quoted(self.target)} ({listing(values, 10)})"
+        return "\n".join([self._headline(), target, *self.notes])
+
+    def _target_range(self) -> dict[str, float] | None:
+        if self.task != "regression":
+            return None
+        y = self.y
+        return {
+            "min": float(y.min()),
+            "max": float(y.max()),
+            "mean": float(y.mean()),
+            "sd": float(y.std(ddof=1)),
+        }
 
     def _headline(self) -> str:
         features = counted(self.features + self.features_left_out, "feature")
         if self.features_left_out:
             features += f" ({self.features:,} used)"
         missing = counted(self.missing + self.missing_left_out, "missing cell")
-        sizes = [counted(self.rows, "row"), features, counted(self.classes, "class"), missing]
+        kind = counted(self.classes, "class") if self.classes else "a numeric target"
+        sizes = [counted(self.rows, "row"), features, kind, missing]
         return f"{self.name}: {', '.join(sizes)}"
 
     def _text_columns(self) -> list[str]:

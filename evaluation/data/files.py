@@ -15,7 +15,7 @@ from svmtune.evaluation.data.wording import names_of, quoted
 COMPRESSION_ENDINGS = (".gz", ".bz2", ".xz", ".zip")
 FORMAT_ENDINGS = (
     *(".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".arff", ".libsvm", ".svm", ".svmlight"),
-    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq"),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq", ".mat"),
 )
 
 _STREAMS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}

@@ -11,7 +11,7 @@ from svmtune.evaluation.data.limits import check_shape
 from svmtune.evaluation.data.table import SparseBlock
 from svmtune.evaluation.data.wording import quoted
 
-LAYOUT_VERSION = 1
+LAYOUT_VERSION = 2  # 1 has no task, and no forecast
 
 
 def join_features(
@@ -79,6 +79,7 @@ def describe_layout(
         "missing": list(reader.options.missing),
         "ids": ids,
         "target": target,
-        "classes": np.unique(y).tolist(),
+        "task": "regression" if y.dtype == float else "classification",
+        "classes": [] if y.dtype == float else np.unique(y).tolist(),
         "spellings": spellings,
     }

@@ -7,15 +7,27 @@ from difflib import get_close_matches
 
 from svmtune.evaluation.data.wording import names_of, quoted
 
-# In order of preference. A feature may well have one of the weaker names.
-TARGET_NAMES = ("target", "targetclass", "classlabel", "label", "labels", "class", "classes")
+CLASS_NAMES = ("targetclass", "classlabel", "label", "labels", "class", "classes")
+TARGET_NAMES = ("target", *CLASS_NAMES)
+# A feature may well have one of these.
 WEAK_TARGET_NAMES = ("outcome", "diagnosis", "survived", "species", "y")
 
 _ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "barcode", "accession"}
+_PEOPLE = (
+    "subject|subj|patient|participant|person|individual|volunteer|donor|speaker|animal|mouse|rat"
+)
+_NUMBERED = "(id|no|nr|num|number|name|code)?"
 _UNIT_OF_STUDY = re.compile(
-    "(sample|case|row|record|obs|observation|instance|serial|name|subject|patient|participant"
-    "|person|individual|donor|animal|mouse|rat|specimen|customer|client|user|student|employee)"
-    "(id|no|nr|num|number|name|code)?"
+    f"({_PEOPLE}|sample|case|row|record|obs|observation|instance|serial|name|specimen|customer"
+    f"|client|user|student|employee){_NUMBERED}"
+)
+_PERSON = re.compile(
+    f"(study|unique|u)?({_PEOPLE}){_NUMBERED}|(id|code)({_PEOPLE})|user(name)?|pid"
+    "|(user|customer|client|student|employee)(id|no|code|number)"
+)
+_TIME = re.compile(
+    "(time|timestamp|datetime|date|t|year|month|week|day|hour|minute|second|period|step|timestep)"
+    "(s|ms|sec|secs|seconds|min|minutes|h|hours|days|utc|index|no|number)?"
 )
 _COUNTERS = ("index", "idx", "no", "nr", "unnamed0", "")
 
@@ -52,6 +64,20 @@ def named_like_date(name: str) -> bool:
     return 0 < len(words) <= 2 and words[-1] in ("date", "datetime", "timestamp")
 
 
+def named_like_person(name: str) -> bool:
+    return bool(_PERSON.fullmatch("".join(_words(name))))
+
+
+def named_like_time(name: str) -> bool:
+    # A capital T is a temperature.
+    return named_like_date(name) or (name != "T" and bool(_TIME.fullmatch("".join(_words(name)))))
+
+
+def named_like_birthday(name: str) -> bool:
+    """A date that describes its row, and does not say when the row was recorded."""
+    return bool(re.search(r"birth|\bborn|\bdob\b|expir|death|\bdod\b", " ".join(_words(name))))
+
+
 def complete_names(names: Sequence[str]) -> list[str]:
     """Give every column a name of its own: its position if it has none or shares one."""
     complete: dict[str, None] = {}
@@ -77,6 +103,26 @@ def match_names(wanted: Sequence[str], names: Sequence[str]) -> dict[str, int]:
         if name not in found and len(spare.get(name_key(name), ())) == 1:
             found[name] = spare.pop(name_key(name))[0]
     return found
+
+
+def find_columns(wanted: Sequence[str | int], names: Sequence[str], flag: str) -> list[str]:
+    """Columns by name or number. A text that is no column may list several with commas."""
+    exact, found = set(names), []
+    for item in map(str, wanted):
+        parts = [item] if item in exact or match_names([item], names) else item.split(",")
+        found += [
+            part if part in exact else names[find_column(part, names, flag)] for part in parts
+        ]
+    return found
+
+
+def find_sheet(wanted: str | int, names: list[str]) -> str:
+    text = str(wanted)
+    if found := match_names([text], names):
+        return names[found[text]]
+    if text.isdecimal() and 1 <= int(text) <= len(names):
+        return names[int(text) - 1]
+    raise ValueError(f"There is no sheet {quoted(text)}. --sheet takes {names_of(names, 12)}.")
 
 
 def find_column(wanted: str | int, names: Sequence[str], flag: str) -> int:

@@ -1,4 +1,4 @@
-"""Columns that are no features: row numbers, ids, dates, free text, and the ids of replicates."""
+"""Columns that are no features: row numbers, ids, dates, free text, and ids that rows share."""
 
 import re
 from dataclasses import dataclass
@@ -8,18 +8,26 @@ import pandas as pd
 
 from svmtune.evaluation.data.cells import is_date
 from svmtune.evaluation.data.formats.header import edge_positions
-from svmtune.evaluation.data.names import named_like_counter, named_like_date, named_like_id
+from svmtune.evaluation.data.names import (
+    named_by_position,
+    named_like_counter,
+    named_like_date,
+    named_like_id,
+    named_like_person,
+)
 from svmtune.evaluation.data.table import Table
+from svmtune.evaluation.data.wording import quoted
 
 ROW_NUMBER = "a row number"
 ID = "an id"
-REPLICATES = "an id shared by replicates"
+SHARED_ID = "an id that rows share"
 DATE = "a date"
 FREE_TEXT = "free text"
 EMPTY = "empty"
 CONSTANT = "the same text in every row"
 
 _MANY = 8
+_FEWEST_PEOPLE = 3  # two values say whether a row is a patient's, not whose it is
 _REPLICATE_ENDING = re.compile(
     r"(?:[-_. ]+(?:(?:r|rep|replicate)[-_. ]?)?\d\d?"
     r"|(?<=\d)r(?:ep)?\d\d?|(?:[-_. ]|(?<=\d))[a-h])$",
@@ -46,29 +54,54 @@ class _Values:
 
 
 def find_non_features(
-    table: Table, columns: dict[str, np.ndarray], y: np.ndarray
+    table: Table, columns: dict[str, np.ndarray], y: np.ndarray, notes: list[str]
 ) -> dict[str, str]:
     """Each column that should be left out, with what it is."""
-    labels = pd.factorize(y)[0]
-    at_edge = {table.names[position] for position in edge_positions(len(table.names))}
+    at_edge = {table.names[position]: position for position in edge_positions(len(table.names))}
     roles = {}
     for name, values in columns.items():
-        if values.dtype == object:
-            role = _role_of_text(name, values, labels)
+        if _names_people(name, values):
+            role: str | None = SHARED_ID
+        elif values.dtype == object:
+            role = _role_of_text(name, values, y)
         elif np.isnan(values[0]) and np.isnan(values).all():
             role = EMPTY
         elif name in at_edge or name.lower().endswith("id"):
-            role = _role_of_numbers(name, values, labels, table, columns)
+            role = _role_of_numbers(name, values, y, table, columns)
         else:
             role = None
-        if role:
+        # Published results rest on such columns, and values that never repeat or rise leak nothing.
+        if role == ID and (place := table.names.index(name)) and named_by_position(name, place):
+            notes.append(
+                f"Column {quoted(name)} differs in every row, as an id does, but is numbered as a "
+                f"feature and used as one. --drop {name} leaves it out."
+            )
+        elif role:
             roles[name] = role
     return roles
 
 
+def kernel_columns(columns: dict[str, np.ndarray]) -> set[str]:
+    """The columns of a symmetric matrix, which must stay whole, whatever ids stand beside it."""
+    names = [name for name, values in columns.items() if values.dtype != object]
+    size = len(columns[names[0]]) if names else 0
+    for start in range(len(names) - size + 1 if 2 < size <= len(names) <= size + 3 else 0):
+        matrix = np.array([columns[name] for name in names[start : start + size]])
+        if np.allclose(matrix, matrix.T, rtol=1e-3, atol=1e-6):
+            return set(names[start : start + size])
+    return set()
+
+
 def is_plainly_id(name: str, cells: np.ndarray) -> bool:
-    """Named like an id and all different, so it does not matter whether its cells are numbers."""
-    return named_like_id(name) and len(set(cells)) == len(cells) > 2
+    """Whether it does not matter that some cells are no numbers."""
+    return _names_people(name, cells) or (named_like_id(name) and len(set(cells)) == len(cells) > 2)
+
+
+def _names_people(name: str, values: np.ndarray) -> bool:
+    if not named_like_person(name):
+        return False
+    found = _Values.of(values)
+    return len(found.distinct) >= _FEWEST_PEOPLE and found.rows_each > 1
 
 
 def replicate_stems(ids: np.ndarray, y: np.ndarray) -> np.ndarray | None:
@@ -76,10 +109,10 @@ def replicate_stems(ids: np.ndarray, y: np.ndarray) -> np.ndarray | None:
     stems = np.array([_REPLICATE_ENDING.sub("", cell) or np.nan for cell in ids], dtype=object)
     found = _Values.of(stems)
     is_shortened = len(found.distinct) < len(set(ids) - {""})
-    return stems if is_shortened and _are_replicates(found, pd.factorize(y)[0], False) else None
+    return stems if is_shortened and _are_replicates(found, y, False) else None
 
 
-def _role_of_text(name: str, values: np.ndarray, labels: np.ndarray) -> str | None:
+def _role_of_text(name: str, values: np.ndarray, y: np.ndarray) -> str | None:
     found = _Values.of(values)
     count = len(found.distinct)
     if not count:
@@ -89,8 +122,8 @@ def _role_of_text(name: str, values: np.ndarray, labels: np.ndarray) -> str | No
     if found.sizes[0] == len(values):
         return CONSTANT
     is_named = named_like_id(name)
-    if _are_replicates(found, labels, is_named):
-        return REPLICATES
+    if _are_replicates(found, y, is_named):
+        return SHARED_ID
     words = np.mean([cell.count(" ") + 1 for cell in found.distinct[:200]])
     if is_named and count >= _MANY and found.rows_each <= 20:
         return ID
@@ -100,7 +133,7 @@ def _role_of_text(name: str, values: np.ndarray, labels: np.ndarray) -> str | No
 
 
 def _role_of_numbers(
-    name: str, values: np.ndarray, labels: np.ndarray, table: Table, columns: dict[str, np.ndarray]
+    name: str, values: np.ndarray, y: np.ndarray, table: Table, columns: dict[str, np.ndarray]
 ) -> str | None:
     if named_like_date(name) and np.nanmin(values) > 20_000:  # serial days or seconds
         return DATE
@@ -126,8 +159,10 @@ def _role_of_numbers(
     # A count or a score can follow the class too, but it has no regular number of rows each.
     is_regular = np.bincount(found.sizes).max() >= 0.8 * count
     is_in_blocks = span == count and np.count_nonzero(np.diff(values)) == count - 1
-    if (is_named or is_regular or is_in_blocks) and _are_replicates(found, labels, is_named):
-        return REPLICATES
+    # A quantity may be an exact function of a setting, which is then no id.
+    could_be_id = is_named or ((is_regular or is_in_blocks) and y.dtype != float)
+    if could_be_id and _are_replicates(found, y, is_named):
+        return SHARED_ID
     if is_named or heads_rows:
         return ID
     if (
@@ -151,10 +186,11 @@ def _is_far_longer(name: str, columns: dict[str, np.ndarray]) -> bool:
     return bool(sizes and size >= max(500_000, 500 * max(sizes.values())))
 
 
-def _are_replicates(found: _Values, labels: np.ndarray, is_named: bool) -> bool:
-    """Many values, each on a few rows of one class, and not by chance."""
+def _are_replicates(found: _Values, y: np.ndarray, is_named: bool) -> bool:
+    """Many values, each on a few rows with the same target, and not by chance."""
+    labels = pd.factorize(y, use_na_sentinel=False)[0]
     shares = np.bincount(labels) / len(labels)
-    if len(found.distinct) < max(6 if is_named else _MANY, 2 * len(shares)):
+    if len(found.distinct) < max(6 if is_named else _MANY, 2 * len(shares) * (y.dtype != float)):
         return False
     repeated = found.sizes > 1
     if not repeated.any() or not (is_named or 1.5 <= found.rows_each <= 12):
@@ -164,5 +200,5 @@ def _are_replicates(found: _Values, labels: np.ndarray, is_named: bool) -> bool:
     is_pure = np.bincount(pairs // len(shares)) == 1
     if present.mean() < 0.9 or is_pure[repeated].mean() < (0.9 if is_named else 1):
         return False
-    chance_of_purity = (shares[:, None] ** found.sizes[repeated]).sum(axis=0)
-    return is_named or bool(np.prod(chance_of_purity) < 0.01)
+    sizes, times = np.unique(found.sizes[repeated], return_counts=True)
+    return is_named or bool(np.prod((shares[:, None] ** sizes).sum(axis=0) ** times) < 0.01)

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
@@ -14,7 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from svmtune.evaluation.data.built_in import BUILT_IN
+from svmtune.evaluation.data.built_in import BUILT_IN, built_in_names
 from svmtune.evaluation.data.files import COMPRESSION_ENDINGS, FORMAT_ENDINGS, is_documentation
 from svmtune.evaluation.data.formats import read_file
 from svmtune.evaluation.data.formats.grid import Purpose
@@ -68,7 +69,11 @@ def open_table(source: Any, options: FileOptions, purpose: Purpose) -> Table:
     if isinstance(source, pd.DataFrame):
         return table_from_frame(source)
     if isinstance(source, tuple) and len(source) == 2:
-        return table_from_arrays(*source)
+        return replace(table_from_arrays(*source), all_features=True)
+    if isinstance(source, pd.Series):
+        return table_from_frame(source.to_frame(source.name or "value"))
+    if isinstance(source, np.ndarray) and source.ndim == 1:
+        return table_from_frame(pd.DataFrame({"value": source}))
     if isinstance(source, np.ndarray) or sparse.issparse(source):
         return table_from_arrays(source)
     if not _is_named(source):
@@ -95,7 +100,7 @@ def _existing(source: Any) -> Path:
     raise FileNotFoundError(
         f"There is no such file or folder: {os.fspath(source)}. "
         + (f"Did you mean {names_of(close)}? " if close else "")
-        + f"Give a path, openml:ID or a built-in name: {', '.join(BUILT_IN)}."
+        + "Give a path, openml:ID or a name from `svmtune list datasets`."
     )
 
 
@@ -103,14 +108,16 @@ def _to_stderr(sentence: str) -> None:
     print(sentence, file=sys.stderr)
 
 
-def find_sources(*data: Any, say: Callable[[str], None] = _to_stderr) -> list[Any]:
-    """One source for each data set: folders expanded, and the built-in sets if nothing is given.
+def find_sources(
+    *data: Any, task: str | None = None, say: Callable[[str], None] = _to_stderr
+) -> list[Any]:
+    """One source for each data set: folders expanded; with no data, the task's built-in sets.
 
     `say` is told what was passed over.
     """
     given = [item for entry in data for item in (entry if isinstance(entry, list) else [entry])]
     found: list[Any] = []
-    for source in given or BUILT_IN:
+    for source in given or built_in_names(task or "classification"):
         if not _is_named(source) or _is_openml(source):
             found.append(source)
         elif _is_built_in(source):

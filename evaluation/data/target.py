@@ -1,4 +1,4 @@
-"""Choosing the target column, and reading its cells as classes."""
+"""Choosing the target column and the task, or asking where either is in doubt."""
 
 import re
 from collections import Counter
@@ -6,167 +6,197 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from svmtune.evaluation.data.cells import (
-    MISSING_LABEL,
-    MISSING_TEXT,
-    SPREADSHEET_ERRORS,
-    is_date,
-    is_number,
-)
+from svmtune.evaluation.data import names
+from svmtune.evaluation.data.cells import resembles_number
 from svmtune.evaluation.data.formats.header import edge_positions
-from svmtune.evaluation.data.limits import check_limit
-from svmtune.evaluation.data.names import TARGET_NAMES, WEAK_TARGET_NAMES, name_key
-from svmtune.evaluation.data.spellings import unify_spellings
+from svmtune.evaluation.data.labels import FEW_CLASSES, Holds, label_cells, what_it_holds
 from svmtune.evaluation.data.table import Table
 from svmtune.evaluation.data.wording import counted, names_of, quoted
 
-_NAME_IT = "Name the column of classes with --target."
-_WHOLE_NUMBER = re.compile(r"([-+]?(?:0|[1-9]\d{0,17}))(?:[.,]0*)?", re.A)
-_SCIENTIFIC = re.compile(r"[-+]?\d\.\d+[eE][-+]\d\d", re.A)
+CLASSIFICATION, REGRESSION = TASKS = ("classification", "regression")
+_NAME_IT = "Name the column to predict with --target."
 
 
-def choose_target(table: Table, taken: Collection[int], warnings: list[str]) -> int:
-    """The column that the format names, else one named like a target, else the last."""
-    if table.target is not None:
-        return table.names.index(table.target)
-    free = [position for position in range(len(table.names)) if position not in taken]
-    if not free:
-        raise ValueError("No column is left to be the target. Drop fewer.")
-    keys = {name_key(table.names[position]): position for position in free}
-    if "x" in keys and keys.get("y") != free[-1]:
-        keys.pop("y", None)  # a coordinate
-    named = [keys[key] for key in TARGET_NAMES if key in keys]
-    named += [keys[key] for key in WEAK_TARGET_NAMES if key in keys and _fits(table, keys[key])]
-    if len(named) > 1:
-        warnings.append(
-            f"The target is {quoted(table.names[named[0]])}. "
-            f"Also named like a target: {names_of(table.names[j] for j in named[1:])}. "
-            "Use --target to take one, or --drop if it gives the answer away."
+class Candidates:
+    """A table's columns, each judged as the target of a task, or of either task if None."""
+
+    def __init__(self, table: Table, task: str | None, missing: Sequence[str]) -> None:
+        self.table = table
+        self.task = task
+        self.missing = missing
+        self._judged: dict[int, tuple[np.ndarray, Holds]] = {}
+
+    def labels(self, position: int) -> np.ndarray:
+        return self._judge(position)[0]
+
+    def choose(self, taken: Collection[str]) -> int:
+        """The column that the format names, else one named like a target, else the last."""
+        table = self.table
+        if table.target is not None:
+            return table.names.index(table.target)
+        allowed = set(table.outputs or table.names) - set(taken)
+        free = [position for position, name in enumerate(table.names) if name in allowed]
+        if not free:
+            raise ValueError("No column is left to be the target. Drop fewer.")
+        while len(free) > 1 and self._only_marks_rows(free[-1]):
+            free.pop()
+        named = self._named(free) or (free if table.outputs else [])
+        if len(named) > 1:
+            raise ValueError(
+                f"Several columns could be the target: {self._names(named)}. {_NAME_IT} "
+                "If another gives the answer away, leave it out with --drop."
+            )
+        if not named and (doubt := self._doubt(free)):
+            raise ValueError(
+                f"The last column, {self._names(free[-1:])}, may not be the target: {doubt}. "
+                f"{_NAME_IT} --target {free[-1] + 1} confirms the last."
+            )
+        return (named or free)[-1]
+
+    def task_of(self, position: int, is_text: bool) -> str:
+        """The task that was asked for, if the column can serve it, or else the one it suggests."""
+        holds, name = self._holds(position), self.table.names[position]
+        labels = self.labels(position)[self.labels(position) != ""]
+        values = len(set(labels))
+        amount = f"({counted(values, 'different value')} in {counted(len(labels), 'row')})"
+        if values < 2:
+            fault = f"has only one class or value, {quoted(labels[0])}" if values else holds.value
+        elif self.task == REGRESSION and not self._is_numeric(position):
+            fault = f"holds text such as {quoted(labels[0])}, and regression needs numbers"
+        elif self.task == REGRESSION or is_text:
+            return self.task or CLASSIFICATION
+        elif self.task and (values <= len(labels) / 2 or holds is Holds.CLASSES):
+            return self.task
+        elif holds is Holds.EITHER:
+            raise ValueError(
+                f"The target, column {quoted(name)}, {holds.value} {amount}. Say which with "
+                "--task classification or --task regression, or name another with --target."
+            )
+        elif self.task or holds in (Holds.DATES, Holds.NAMES):
+            fault = f"{holds.value} {amount}; --text {quoted(name)} would take them as classes"
+        else:
+            return CLASSIFICATION if holds is Holds.CLASSES else REGRESSION
+        raise ValueError(f"The target, column {quoted(name)}, {fault}. {self._advice(position)}")
+
+    def _judge(self, position: int) -> tuple[np.ndarray, Holds]:
+        if position not in self._judged:
+            labels = label_cells(self.table, position, self.missing)
+            self._judged[position] = labels, what_it_holds(self.table, position, labels)
+        return self._judged[position]
+
+    def _holds(self, position: int) -> Holds:
+        return self._judge(position)[1]
+
+    def _values(self, position: int) -> set[str]:
+        return set(self.labels(position)) - {""}
+
+    def _is_numeric(self, position: int) -> bool:
+        labels = self.labels(position)
+        sample = labels[labels != ""][:1000]
+        return 2 * sum(map(resembles_number, sample)) > len(sample)
+
+    def _has_classes(self, position: int, most: int = 30) -> bool:
+        return self._holds(position) is Holds.CLASSES and 1 < len(self._values(position)) <= most
+
+    def _names(self, positions: Sequence[int]) -> str:
+        return names_of(self.table.names[position] for position in positions)
+
+    def _only_marks_rows(self, position: int) -> bool:
+        """Whether a column is plainly a date, an id or a row number."""
+        name, holds = self.table.names[position], self._holds(position)
+        labels = self.labels(position)
+        if holds is Holds.CLASSES or names.name_key(name) in names.TARGET_NAMES:
+            return False
+        if holds is Holds.DATES or names.named_like_date(name) or names.name_key(name) == "year":
+            return True
+        is_whole = all(label.isdecimal() for label in labels[:1000])
+        if names.named_like_id(name):
+            return is_whole or not self._is_numeric(position)
+        if not is_whole or len(set(labels)) < len(labels):
+            return False
+        counts_up = labels[0] in "01" and labels[-1] == str(int(labels[0]) + len(labels) - 1)
+        return names.named_like_counter(name) or (counts_up and position > 1)
+
+    def _named(self, free: list[int]) -> list[int]:
+        keys = {position: names.name_key(self.table.names[position]) for position in free}
+        if "x" in keys.values():  # then y is a coordinate
+            keys = {j: key for j, key in keys.items() if key != "y" or j == free[-1]}
+        strong = [j for j, key in keys.items() if key in names.TARGET_NAMES]
+        weak = [j for j, key in keys.items() if key in names.WEAK_TARGET_NAMES]
+        if self.task == REGRESSION:
+            return [j for j in strong + weak if self._is_numeric(j)]
+        usable = [j for j in strong if self._is_usable(j)]
+        named = usable + [j for j in weak if self._has_classes(j)] or strong[:1]
+        if named or self.task or self._holds(free[-1]) is Holds.CLASSES:
+            return named
+        return [j for j in weak if self._is_numeric(j)]
+
+    def _doubt(self, free: list[int]) -> str | None:
+        """Why the last column may be something else, if there is a reason."""
+        *others, last = free
+        name, labels = self.table.names[last], self.labels(last)
+        if not others:
+            return None
+        if self._is_on_its_side():
+            return "if each column is a sample, use --transpose"
+        if 0.5 < np.mean(labels == "") < 1:
+            return f"it is mostly empty, as remarks are{self._likelier(last)}"
+        if len(labels) >= 10 and sorted(Counter(labels).values()) == [1, len(labels) - 1]:
+            return f"it is the same in every row but one{self._likelier(last)}"
+        if names.named_like_person(name) and self._has_classes(others[-1]):
+            return f"it may name whose row it is, and {self._names(others[-1:])} holds classes"
+        stem = _stem(name)
+        if self.table.has_header and stem is not None and stem == _stem(self.table.names[last - 1]):
+            apart = [j for j in others if _stem(self.table.names[j]) != stem][:100]
+            if apart := [j for j in apart if self._is_usable(j) and not self._only_marks_rows(j)]:
+                return f"it is one of a numbered run, unlike {self._names(apart)}"
+        if (first := self._classes_in_front(others, last)) is not None:
+            return (
+                f"{self._names([first])} holds classes ({names_of(sorted(self._values(first)))}), "
+                f"which --target {first + 1 if first else 'first'} predicts"
+            )
+        return None
+
+    def _is_on_its_side(self) -> bool:
+        """Whether the first column names the rows, and one of them like a target."""
+        return self._holds(0) is Holds.NAMES and any(
+            names.name_key(cell) in names.TARGET_NAMES for cell in self.labels(0)[:100_000]
         )
-    if not named and not table.has_header and len(free) > 1 and _fits(table, free[0]):
-        first = sorted(set(label_cells(table, free[0], ())) - {""})
-        warnings.append(
-            "There is no header, so the last column was taken as the target. But the first looks "
-            f"like classes too ({names_of(first)}): if they are the ones to predict, use --target "
-            f"{free[0] + 1 if free[0] else 'first'}. --target {free[-1] + 1} confirms the last."
-        )
-    if not named and 0.5 < np.mean(label_cells(table, free[-1], ()) == "") < 1:
-        raise ValueError(
-            f"The last column, {quoted(table.names[free[-1]])}, is mostly empty, so it may hold "
-            f"remarks and not the classes. {_advice(table, free[-1])}"
-        )
-    return named[0] if named else free[-1]
+
+    def _is_usable(self, position: int) -> bool:
+        return self._holds(position) not in (Holds.NAMES, Holds.NOTHING)
+
+    def _classes_in_front(self, others: list[int], last: int) -> int | None:
+        """Many files put the classes first, or after an id, and end with a measurement."""
+        if self.task == REGRESSION:
+            return None
+        if self._holds(last) is Holds.CLASSES:
+            is_rival = not self.table.has_header and self._is_rival(others[0], 30)
+            return others[0] if is_rival else None
+        if not self.table.has_header:
+            return next((j for j in others[:2] if self._is_rival(j, FEW_CLASSES)), None)
+        front = [j for j in others[:20] if self._is_usable(j) and not self._only_marks_rows(j)]
+        few = [j for j in front if self._is_rival(j, FEW_CLASSES)]
+        return few[0] if len(front) > 5 and few == front[:1] else None
+
+    def _is_rival(self, position: int, most: int) -> bool:
+        fractions = (re.search(r"^-?\d*[.,]\d*[1-9]\d*$", cell) for cell in self._values(position))
+        return self._has_classes(position, most) and not any(fractions)
+
+    def _likelier(self, target: int) -> str:
+        edges = edge_positions(len(self.table.names))
+        fits = self._is_numeric if self.task == REGRESSION else self._has_classes
+        found = [position for position in edges if position != target and fits(position)]
+        found.sort(key=lambda position: len(self._values(position)))
+        return f". Likelier: {self._names(found)}" if found else ""
+
+    def _advice(self, target: int) -> str:
+        if self._is_on_its_side():
+            return "If each column is a sample, use --transpose."
+        return f"{self._likelier(target)}. {_NAME_IT}".removeprefix(". ")
 
 
-def label_cells(table: Table, position: int, missing: Sequence[str]) -> np.ndarray:
-    """Each row's label as text, or '' where it has none."""
-    cells = table.cells(position)
-    others = set(cells) - MISSING_TEXT - SPREADSHEET_ERRORS
-    if table.names[position] in table.declared_text:
-        absent: Collection[str] = ()
-    elif len(others) > 1 and all(map(is_number, others)):
-        absent = MISSING_TEXT  # among numbered classes, NA is R's word for none
-    else:
-        absent = MISSING_LABEL
-    absent = {*absent, *missing, *SPREADSHEET_ERRORS}
-    return np.array(["" if cell in absent else cell for cell in cells], dtype=object)
-
-
-def whole_number(label: str) -> int | None:
-    """1 for '1', '+1' and '1.0'. A code such as '01' keeps its spelling, so it is no number."""
-    if _SCIENTIFIC.fullmatch(label) and float(label).is_integer() and abs(float(label)) < 2**53:
-        return int(float(label))  # as numpy.savetxt writes it
-    found = _WHOLE_NUMBER.fullmatch(label)
-    return int(found[1]) if found else None
-
-
-def check_classes(table: Table, position: int, labels: np.ndarray) -> None:
-    """Refuse labels that look like anything but classes."""
-    name = table.names[position]
-    if fault := _fault(labels, is_named=name_key(name) in TARGET_NAMES):
-        override = f" If these are classes after all, use --text {quoted(name)}." * bool(
-            len(labels)
-        )
-        raise ValueError(
-            f"The target, column {quoted(name)}, {fault}. svmtune classifies: it needs a column "
-            f"of a few classes, each on several rows. {_advice(table, position)}{override}"
-        )
-
-
-def read_classes(
-    table: Table, position: int, labels: np.ndarray, letter_case: str | None, notes: list[str]
-) -> np.ndarray:
-    """Whole numbers where every label is one, else text."""
-    name = table.names[position]
-    numbers = {label: whole_number(label) for label in set(labels)}
-    if name in table.booleans:
-        y = np.asarray(labels == "True")
-    elif None not in numbers.values():
-        y = np.array([numbers[label] for label in labels], dtype=np.int64)
-    else:
-        y = unify_spellings(_one_spelling(labels, numbers), name, letter_case, notes)
-    classes = set(y.tolist())
-    if len(classes) == 1:
-        raise ValueError(
-            f"The target, column {quoted(name)}, has only one class, {names_of(classes)}, and "
-            f"classifying needs two. {_advice(table, position)}"
-        )
-    check_limit("classes", len(classes), f"Column {quoted(name)}", _NAME_IT)
-    for label in sorted(classes & {"NA", "null", "None"}):
-        notes.append(f"{quoted(label)} is a class. If it means no label, use --missing {label}.")
-    return y
-
-
-def own_spellings(labels: np.ndarray, y: np.ndarray) -> dict[str, str]:
-    """How the source mostly writes each class, where that is not how Python does: +1, or 2.0."""
-    pairs = Counter(zip(map(str, y.tolist()), labels, strict=True)).most_common()
-    usual = dict(pair for pair, _ in reversed(pairs))
-    return {name: cell for name, cell in usual.items() if cell != name and is_number(name)}
-
-
-def _one_spelling(labels: np.ndarray, numbers: dict[str, int | None]) -> np.ndarray:
-    """Beside classes that are words, '1' and '1.0' are still one class."""
-    spelt = {label: label if number is None else str(number) for label, number in numbers.items()}
-    return np.array([spelt[label] for label in labels], dtype=object)
-
-
-def _fault(labels: np.ndarray, is_named: bool = False) -> str | None:
-    """Why these labels are not classes, if they are not."""
-    counts = Counter(labels)
-    rows, values = len(labels), len(counts)
-    if not rows:
-        return "is empty"
-    amount = f"({counted(values, 'different value')} in {counted(rows, 'row')})"
-    mostly_single = values > max(rows / 2, 3)
-    if values > 10 and all(map(is_date, counts)):
-        return f"holds dates {amount}"
-    numeric = [label for label in counts if is_number(label)]
-    if len(numeric) < 0.8 * values:
-        return f"looks like an id or free text {amount}" if mostly_single else None
-    whole = [int(label) if label.isdecimal() else whole_number(label) for label in numeric]
-    numbers = [number for number in whole if number is not None]
-    if len(numbers) < len(whole):
-        is_measurement = values > 10 or mostly_single
-    else:
-        # Classes may be many, but then they are numbered from the start, and few are very rare.
-        is_numbered = min(numbers) in (0, 1) and max(numbers) < 1.1 * values
-        rare = sum(count < 3 for count in counts.values())
-        is_scattered = values > (50 if is_named else 20) and (not is_numbered or rare > values / 3)
-        is_measurement = mostly_single or is_scattered
-    return f"looks like a measurement or an id {amount}" if is_measurement else None
-
-
-def _fits(table: Table, position: int) -> bool:
-    labels = label_cells(table, position, ())
-    labels = labels[labels != ""]
-    return 1 < len(set(labels)) <= 30 and _fault(labels) is None
-
-
-def _advice(table: Table, target: int) -> str:
-    if table.names and any(name_key(cell) in TARGET_NAMES for cell in table.cells(0)[:100_000]):
-        return "If each column is a sample, use --transpose."
-    likelier = [j for j in edge_positions(len(table.names)) if j != target and _fits(table, j)]
-    likelier.sort(key=lambda position: len(set(table.cells(position))))
-    if not likelier:
-        return f"No other column looks like classes. {_NAME_IT}"
-    return f"Likelier: {names_of(table.names[j] for j in likelier)}. {_NAME_IT}"
+def _stem(name: str) -> str | None:
+    """'ch' for ch31, '' for a wavelength, and None for a name that ends in no number."""
+    found = re.fullmatch(r"(.*?)\d+(?:[.,]\d+)?", name)
+    return found[1] if found else None

@@ -13,14 +13,25 @@ _COLUMNS: dict[str, Any] = {"metavar": "COLUMN", "multiple": True}
 _DATASET_FLAGS: dict[str, dict[str, Any]] = {
     "--target": {
         "metavar": "COLUMN",
-        "help": "The column of classes: a name, a number from 1, first or last. "
+        "help": "The column to predict: a name, a number from 1, first or last. "
         "[default: one named like a target, else the last]",
+    },
+    "--task": {
+        "type": click.Choice(["classification", "regression"]),
+        "help": "Whether the target is classes or a quantity. [default: recognised]",
     },
     "--groups": {
         "metavar": "COLUMN",
         "help": "Keep rows that share this column's value in one fold; or none. "
-        "[default: an id that replicates share]",
+        "[default: a subject's or replicate's id]",
     },
+    "--time": {
+        "metavar": "COLUMN",
+        "help": "Make folds follow this column in time; or rows, for their order; or none. "
+        "[default: recognised]",
+    },
+    "--lags": {"type": int, "metavar": "N", "help": "Forecast the target from its last N values."},
+    "--horizon": {"type": int, "metavar": "H", "help": "Forecast H rows ahead. [default: 1]"},
     "--drop": {**_COLUMNS, "help": "Leave a column out. May be repeated."},
     "--keep": {**_COLUMNS, "help": "Use a column though it looks like an id. May be repeated."},
     "--text": {**_COLUMNS, "help": "Read a column as levels, not numbers. May be repeated."},
@@ -31,12 +42,16 @@ _DATASET_FLAGS: dict[str, dict[str, Any]] = {
     },
 }
 _FILE_FLAGS: dict[str, dict[str, Any]] = {
-    "--sheet": {"metavar": "NAME", "help": "A workbook's sheet: a name, or a number from 1."},
+    "--sheet": {"metavar": "NAME", "help": "A workbook's sheet, or a MATLAB file's matrix."},
     "--transpose": {"is_flag": True, "help": "The file has a column for each sample."},
     "--header/--no-header": {"help": "Whether the first row holds names."},
     "--encoding": {"metavar": "NAME", "help": "Any but UTF-8, UTF-16 and Windows-1252."},
     "--separator": {"metavar": "CHARACTER", "help": "What parts the cells; or tab, or space."},
     "--decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark."},
+    "--date-order": {
+        "type": click.Choice(["day-first", "month-first"]),
+        "help": "How to read 01/02/2024.",
+    },
     "--missing": {
         "metavar": "TEXT",
         "multiple": True,
@@ -91,16 +106,13 @@ def command(data: str, as_json: bool, reading: dict[str, Any]) -> None:
     summaries, faults = [], []
     for source in sources:
         try:
-            dataset = load_dataset(source, **reading)
+            dataset = load_dataset(source, **{"time": "series", **reading})
         except ValueError as fault:
             faults.append(str(fault))
             continue
         summaries.append(dataset.summary())
         if not as_json:
-            description = dataset.describe(with_warnings=False)
-            click.echo(_account(description, summaries[-1]) + "\n" * is_folder)
-        for warning in dataset.warnings:
-            click.echo(f"Warning: {dataset.name}: {warning}", err=True)
+            click.echo(_account(dataset.describe(), summaries[-1]) + "\n" * is_folder)
     if as_json and summaries:
         click.echo(json.dumps(summaries if is_folder else summaries[0], indent=2))
     if faults:

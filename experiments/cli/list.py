@@ -16,9 +16,10 @@ def _tuners() -> Rows:
 
 
 def _procedures() -> Rows:
-    from svmtune.evaluation.resampling import NAMED_PROCEDURES
+    from svmtune.evaluation.resampling import NAMED_PROCEDURES, PROCEDURES_IN_TIME
 
-    return [*NAMED_PROCEDURES.items(), ("...", "any other of these forms, such as 3xkf7 or 70/30")]
+    others = {"...": "any other of these forms, such as 3xkf7 or 70/30"}
+    return list((NAMED_PROCEDURES | PROCEDURES_IN_TIME | others).items())
 
 
 def _presets() -> Rows:
@@ -30,7 +31,7 @@ def _presets() -> Rows:
 def _datasets() -> Rows:
     from svmtune.evaluation.data import BUILT_IN
 
-    return [(name, built_in.summary) for name, built_in in BUILT_IN.items()]
+    return [(name, f"{built_in.task}: {built_in.summary}") for name, built_in in BUILT_IN.items()]
 
 
 _SECTIONS = {

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 from svmtune.evaluation import make_preprocessor
 from svmtune.evaluation.data import Dataset
-from svmtune.evaluation.data.target import whole_number
+from svmtune.evaluation.data.labels import whole_number
 from svmtune.evaluation.data.wording import names_of, quoted
 
 

@@ -76,9 +76,7 @@ def tune(
     budget = default_budget(tuner) if budget is None else budget
     dataset = load_dataset(data, target, **reading)
     if verbose:
-        print(dataset.describe(with_warnings=False), flush=True)
-        for warning in dataset.warnings:
-            print(f"Warning: {warning}", file=sys.stderr)
+        print(dataset.describe(), flush=True)
     classes = np.unique(dataset.y)
     positive = find_positive(dataset, positive)
     measure = resolve_metric(metric, classes, positive)
@@ -143,7 +141,6 @@ def tune(
             "seed": int(seed),
         },
         cautions=(
-            *dataset.warnings,
             *cautions.about_giveaways(find_giveaways(dataset, splits, rows.units())),
             *cautions.about_scores(assessment),
             *cautions.about_classes(dataset, recipe),

@@ -9,6 +9,7 @@ from svmtune.evaluation.data.formats.binary import read_parquet, read_workbook
 from svmtune.evaluation.data.formats.delimited import read_delimited
 from svmtune.evaluation.data.formats.grid import Purpose
 from svmtune.evaluation.data.formats.libsvm import looks_like_libsvm, read_libsvm
+from svmtune.evaluation.data.formats.matlab import read_matlab
 from svmtune.evaluation.data.table import FileOptions, Table
 
 
@@ -18,6 +19,8 @@ def read_file(path: Path, options: FileOptions, purpose: Purpose) -> Table:
         raise ValueError("The file is empty. Export it again.")
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(content, options, purpose)
+    if content.startswith(b"MATLAB ") and b"MAT-file" in content[:20]:
+        return read_matlab(content, options)
     if content.startswith(b"PAR1") and content.endswith(b"PAR1"):
         table = read_parquet(content)
     else:
@@ -33,5 +36,5 @@ def read_file(path: Path, options: FileOptions, purpose: Purpose) -> Table:
         else:
             return read_delimited(lines, options, purpose)
     if options.transpose:
-        raise ValueError("--transpose is only for text tables and workbooks.")
+        raise ValueError("--transpose is only for text tables, workbooks and MATLAB files.")
     return table

@@ -23,21 +23,27 @@ _FAULTS = {
     "BadAttributeName": "declares a name for the second time",
 }
 _ATTRIBUTE = re.compile(r"""@attribute\s+('(?:\\.|[^'\\])*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.I)
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+# Weka lets a comment end a line, and blanks part its values.
+_COMMENT = re.compile(rf"({_QUOTED})|(?:^|\s)%.*")
+_BLANKS = re.compile(rf"({_QUOTED})|\s*,\s*|\s+")
+_WEIGHT = re.compile(r"(?<=.)[,\s]\s*\{\s*([\d.]+(?:[eE][-+]?\d+)?)\s*\}$")
 
 
 def read_arff(text: Iterable[str], purpose: Purpose) -> Table:
     import arff
 
-    lines = [line.strip() for line in text]
+    lines = [(_COMMENT.sub(r"\1", line) if "%" in line else line).strip() for line in text]
     start = next((n for n, line in enumerate(lines, 1) if line.lower().startswith("@data")), None)
     body = range(len(lines) if start is None else start, len(lines))
-    places = np.array([n + 1 for n in body if lines[n] and lines[n][0] != "%"])
+    places = np.array([n + 1 for n in body if lines[n]])
     if not len(places):
         raise ValueError("There are no rows of data: they belong under a line that says @data.")
     is_sparse = lines[places[0] - 1].startswith("{")
     header = [_plain_declaration(line) for line in lines[:start]]
-    check_shape(len(places), sum(line.startswith("@attr") for line in header), dense=not is_sparse)
-    reached = 0
+    width = sum(line.startswith("@attr") for line in header)
+    check_shape(len(places), width, dense=not is_sparse)
+    reached, weights = 0, []
 
     def plain_lines() -> Iterator[str]:
         nonlocal reached
@@ -45,7 +51,11 @@ def read_arff(text: Iterable[str], purpose: Purpose) -> Table:
         for reached, line in enumerate(header, 1):  # noqa: B007
             yield line
         for reached in places:
-            yield lines[reached - 1].replace("<null>", "?")
+            line, *weight = _WEIGHT.split(lines[reached - 1].replace("<null>", "?"))
+            weights.append(float(weight[0]) if weight else 1.0)
+            if not is_sparse and line.count(",") < width - 1:
+                line = _BLANKS.sub(lambda found: found[1] or ",", line)
+            yield line
 
     try:
         parsed = arff.load(plain_lines(), return_type=arff.LOD_GEN if is_sparse else arff.DENSE_GEN)
@@ -63,9 +73,20 @@ def read_arff(text: Iterable[str], purpose: Purpose) -> Table:
     else:
         for attribute, values in zip(attributes, zip(*rows, strict=True), strict=True):
             _add_column(table, attribute, values)
-    outputs = [line.split()[-1] for line in lines[:start] if re.match(r"(?i)@outputs?\s", line)]
-    table.target = next((name for name in outputs if name in table.names), None)
+    if set(weights) != {1}:
+        table.weights = np.array(weights)
+        table.notes.append("Rows count by the weights that the file gives them.")
+    inputs, outputs = (_listed(word, lines[:start], table.names) for word in ("input", "output"))
+    table.not_inputs = [name for name in table.names if name not in inputs] if inputs else outputs
+    table.outputs = outputs or table.not_inputs
     return table
+
+
+def _listed(word: str, header: list[str], names: list[str]) -> list[str]:
+    """The attributes on KEEL's line @inputs or @outputs."""
+    lists = [re.sub(r"^\S+", "", line) for line in header if line.lower().startswith(f"@{word}")]
+    listed = [name.strip(" \t'\"") for name in ",".join(lists).split(",") if name]
+    return [names[position] for position in sorted(match_names(listed, names).values())]
 
 
 def _plain_declaration(line: str) -> str:

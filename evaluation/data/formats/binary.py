@@ -7,7 +7,7 @@ from typing import Any
 from svmtune.evaluation.data.cells import is_number
 from svmtune.evaluation.data.formats.grid import Purpose, table_from_rows
 from svmtune.evaluation.data.limits import check_shape
-from svmtune.evaluation.data.names import match_names
+from svmtune.evaluation.data.names import find_sheet
 from svmtune.evaluation.data.table import FileOptions, Table, spell, table_from_frame
 from svmtune.evaluation.data.wording import names_of, quoted
 
@@ -36,19 +36,17 @@ def read_workbook(content: bytes, options: FileOptions, purpose: Purpose) -> Tab
     calamine = _import_extra("python_calamine", "excel")
     try:
         workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
-        names = workbook.sheet_names
-        wanted = names if options.sheet is None else [_find_sheet(options.sheet, names)]
-        sheets = {
-            name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in wanted
+        shown = calamine.SheetVisibleEnum.Visible
+        names = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == shown]
+        if options.sheet is not None:
+            names = [find_sheet(options.sheet, workbook.sheet_names)]
+        can_merge = b"opendocument" not in content[:100]  # calamine reads no merged cells there
+        grids = {
+            name: _grid(workbook.get_sheet_by_name(name, load_merged_cells=can_merge))
+            for name in names or workbook.sheet_names
         }
     except calamine.CalamineError as why:
         raise ValueError(f"The workbook cannot be read ({why}). Save it again, or as CSV.") from why
-    for sheet in sheets.values():
-        check_shape(sheet.height, sheet.width)
-    grids = {
-        name: sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        for name, sheet in sheets.items()
-    }
     name = _sheet_with_data(grids)
     # An error such as #DIV/0! is spelt out, as it would be in an exported text file.
     rows = (
@@ -57,18 +55,22 @@ def read_workbook(content: bytes, options: FileOptions, purpose: Purpose) -> Tab
     )
     filled = ((number, row) for number, row in enumerate(rows, 1) if any(row))
     table = table_from_rows(filled, options, purpose, "row")
-    if options.sheet is None and name != names[0]:
+    if name != next(iter(grids)):
         table.notes.insert(0, f"Read the sheet {quoted(name)}; --sheet picks another.")
     return table
 
 
-def _find_sheet(wanted: str | int, names: list[str]) -> str:
-    text = str(wanted)
-    if found := match_names([text], names):
-        return names[found[text]]
-    if text.isdecimal() and 1 <= int(text) <= len(names):
-        return names[int(text) - 1]
-    raise ValueError(f"There is no sheet {quoted(text)}. --sheet takes {names_of(names, 12)}.")
+def _grid(sheet: Any) -> list[list[Any]]:
+    """A sheet's values, in which a merged cell fills its range, unless it is a title or heading."""
+    check_shape(sheet.height, sheet.width)
+    grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if top < len(grid) and left < len(grid[top]):
+            value = grid[top][left]
+            if left == right or any(isinstance(cell, int | float) for cell in grid[top]):
+                for row in grid[top : bottom + 1]:
+                    row[left : right + 1] = [value] * len(row[left : right + 1])
+    return grid
 
 
 def _sheet_with_data(grids: dict[str, list[list[Any]]]) -> str:

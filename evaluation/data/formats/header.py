@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from statistics import median_low
 
 from svmtune.evaluation.data.cells import is_missing_number, resembles_number, to_number
 from svmtune.evaluation.data.names import TARGET_NAMES, name_key
@@ -39,7 +40,7 @@ def is_header(first: list[str], columns: list[str]) -> bool:
     above_numbers, above_text = [], []
     recurring = 0  # text that turns up again in its column, as a name would not
     one_offs = 0  # text that does not, though the rest of its column repeats
-    outliers = 0  # numbers beyond all the others in their column
+    beyond = []  # how far numbers lie outside the rest of their column, in its spans
     all_numbers_recur = True
     for position in edge_positions(len(first)):
         cell = first[position]
@@ -50,7 +51,7 @@ def is_header(first: list[str], columns: list[str]) -> bool:
         if _mostly_numbers(below[:100]):
             above_numbers.append(cell)
             all_numbers_recur &= recurs
-            outliers += not recurs and _is_outlier(cell, below[:100])
+            beyond.append(0 if recurs else _excess(cell, below[:100]))
         elif cell:
             above_text.append(cell)
             recurring += recurs
@@ -64,10 +65,11 @@ def is_header(first: list[str], columns: list[str]) -> bool:
     numbers = _values(above_numbers)
     if len(numbers) > 2 and not recurring:
         counts_up = numbers in ([*range(start, start + len(numbers))] for start in (0, 1))
-        is_scale = len({a < b for a, b in pairwise(numbers)}) == 1 and 2 * outliers > len(numbers)
-        if (counts_up and not all_numbers_recur) or (is_scale and (words or one_offs)):
+        is_scale = len({a < b for a, b in pairwise(numbers)}) == 1 and median_low(beyond) > 0
+        stands_apart = words or one_offs or (above_text and min(beyond) > 10)
+        if (counts_up and not all_numbers_recur) or (is_scale and stands_apart):
             return True
-    if (words or one_offs) and not recurring and len(set(first)) == len(first):
+    if (words or one_offs) and not recurring:
         raise ValueError(
             f"The first row ({names_of(first)}) could be names or data. "
             "Say which with --header or --no-header."
@@ -81,6 +83,9 @@ def _values(cells: Sequence[str]) -> list[float]:
     return [value for value in values if value is not None]
 
 
-def _is_outlier(cell: str, below: Sequence[str]) -> bool:
+def _excess(cell: str, below: Sequence[str]) -> float:
     value, others = _values([cell]), _values(below)
-    return bool(value and others) and not min(others) <= value[0] <= max(others)
+    if not (value and others):
+        return 0
+    low, high = min(others), max(others)
+    return max(low - value[0], value[0] - high, 0) / (high - low or abs(high) or 1)

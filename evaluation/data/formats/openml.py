@@ -26,6 +26,5 @@ def read_openml(identifier: str) -> Table:
         table.block = SparseBlock(list(fetched.feature_names), table.block.matrix)
         return table
     table = table_from_frame(fetched.frame)
-    if len(fetched.target_names) == 1:
-        table.target = fetched.target_names[0]
+    table.outputs = table.not_inputs = list(fetched.target_names)
     return table

@@ -31,7 +31,7 @@ def write_tune_report(result: TuneResult, out: Path) -> Path:
         Section("Classes", _classes(result)),
         Section("ROC curve", _roc(result)),
         Section("Search", _search(result)),
-        Section("Data", result.dataset.describe(with_warnings=False).splitlines()),
+        Section("Data", result.dataset.describe().splitlines()),
     ]
     subtitle = f"Predicting {quoted(result.dataset.target)} with {result.chosen()}"
     return write_page(out, f"A tuned SVM for {result.dataset.name}", sections, subtitle)

@@ -125,22 +125,6 @@ def test_choosing_the_target(frame):
         load_dataset(frame, target="site", drop="site")
 
 
-@pytest.mark.parametrize("target", ["weight", "count", "code"])
-def test_a_measurement_or_an_id_is_no_target(target, frame):
-    frame["code"] = [f"k{row}" for row in range(40)]
-    with pytest.raises(ValueError, match=r"svmtune classifies.*Likelier: 'result', 'site'"):
-        load_dataset(frame, target)
-
-
-def test_ages_are_no_classes_but_a_hundred_numbered_kinds_are():
-    table = pd.DataFrame({"x": np.linspace(0, 1, 1000), "last": np.arange(1000) % 100})
-    assert load_dataset(table).classes == 100
-    table["last"] += 18
-    with pytest.raises(ValueError, match="looks like a measurement"):
-        load_dataset(table)
-    assert load_dataset(table, text="last").classes == 100
-
-
 def test_one_class(load):
     with pytest.raises(ValueError, match="only one class"):
         load(**{"class": ["a"]})
@@ -154,7 +138,7 @@ def test_one_class(load):
         ("id", [*range(39), "38b"], "an id"),
         ("code", [f"k{n}" for n in range(40)], "an id"),
         ("remark", [f"seen on ward {n} today" for n in range(40)], "free text"),
-        ("when", ["2024-01-03", "2024-02-01 10:00", "3/1/2024"], "a date"),
+        ("when", ["2024-01-03", "2024-02-01 10:00", "3/1/2024"], "the time"),
         ("nothing", [""], "empty"),
     ],
 )
@@ -195,9 +179,6 @@ def test_replicates_become_the_groups(name, animals, shuffled):
 def test_values_with_mixed_classes_are_no_replicates():
     table = replicated("dose", range(20)).assign(**{"class": [0, 1] * 30})
     assert (load_dataset(table).groups, load_dataset(table).features) == (None, 2)
-    dataset = load_dataset(table.rename(columns={"dose": "subject"}))
-    assert dataset.groups is None
-    assert "--groups 'subject'" in dataset.describe()
 
 
 def test_given_groups(frame):

@@ -53,11 +53,6 @@ def test_formats(name, data_folder):
     )
 
 
-def test_a_time_series_is_refused(data_folder):
-    with pytest.raises(ValueError, match=r"holds dates.*svmtune classifies"):
-        load_dataset(data_folder / "formats" / "airline.arff")
-
-
 def indexed(folder, count):
     index = pd.read_csv(folder / "index.csv", index_col="name")
     sources = find_sources(folder)

@@ -204,7 +204,7 @@ def test_a_bad_cell_does_not_make_the_first_row_a_header(first, write):
 
 @pytest.mark.parametrize("header", ["", "colour,size,kind\n"])
 def test_all_text_with_and_without_a_header(header, write):
-    assert load_dataset(write(header + "red,big,a\nblue,small,b\n" * 5)).rows == 10
+    assert load_dataset(write(header + "red,big,a\nblue,small,b\n" * 5), "last").rows == 10
 
 
 def test_empty_fields_between_tabs_are_missing_but_padding_is_not(write):

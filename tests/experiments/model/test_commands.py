@@ -172,16 +172,6 @@ def test_a_model_of_sparse_data_fills_in_missing_values(tmp_path):
     assert table["decision"][0] == pytest.approx(table["decision"][1])
 
 
-def test_a_doubtful_target_is_warned_of_first_and_last(tmp_path):
-    file = tmp_path / "votes.data"
-    file.write_text("".join(f"{n % 2},{n * 7 % 31 / 3},{n % 3}\n" for n in range(30)))
-    shown = CliRunner().invoke(main, ["inspect", str(file), "--json"])
-    assert "--target first" in json.loads(shown.stdout)["warnings"][0]
-    assert "--target first" in shown.stderr
-    assert "--target first" in tune(file, budget=3, folds=2).cautions[0]
-    assert "Warning" not in run("inspect", file, "--target", "3")
-
-
 def test_ctrl_c_does_not_wait_for_the_final_fit(tmp_path):
     script = """
 import _thread, threading

@@ -1,0 +1,149 @@
+"""Finding the column that dates the rows, and reading it as numbers."""
+
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from svmtune.evaluation.data import names
+from svmtune.evaluation.data.cells import is_date, is_missing_number
+from svmtune.evaluation.data.columns import ColumnReader
+from svmtune.evaluation.data.wording import quoted
+
+_PERIOD = re.compile(
+    r"[12]\d{3}(?:[-/M](?:0?[1-9]|1[0-2])|[- ]?Q[1-4])|(?:0?[1-9]|1[0-2])[-/][12]\d{3}"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[- ][12]\d{3}"
+    r"|\d\d?:\d\d:\d\d(?:\.\d+)?",
+    re.I,
+)
+_DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b(.*)")
+_COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
+_EPOCH = pd.Timestamp(0, tz="UTC")
+_FEWEST_DATES, _FEWEST_NUMBERS = 3, 10
+
+
+def are_dates(cells: Sequence[str]) -> bool:
+    """Days, or months, quarters or times of day."""
+    return sum(is_date(cell) or bool(_PERIOD.fullmatch(cell)) for cell in cells) > 0.9 * len(cells)
+
+
+def find_time(
+    reader: ColumnReader, free: Iterable[str], series: np.ndarray | None = None
+) -> str | None:
+    """Dates, or numbers that are named like a time and never fall, within each of the `series`.
+
+    Of several, the finest that the rows are sorted by, or else the first.
+    """
+    table, found = reader.table, {}
+    positions = {name: position for position, name in enumerate(table.names)}
+    for name in free:
+        column = table.columns[positions[name]]
+        opening = column[:2000].split("\0")[:20] if isinstance(column, str) else []
+        opening = [cell.strip() for cell in opening if not is_missing_number(cell)]
+        is_dated = bool(opening) and are_dates(opening[:1]) and are_dates(opening[:-1] or opening)
+        if not (is_dated or names.named_like_time(name)) or names.named_like_birthday(name):
+            continue
+        try:
+            time, has_dates = read_time(reader, positions[name])
+        except ValueError:
+            if is_dated:
+                raise
+            continue
+        known = pd.Series(time).dropna()
+        steps = known.diff() if series is None else known.groupby(series[known.index]).diff()
+        is_sorted = not (steps < 0).any() or (has_dates and not (steps > 0).any())
+        has_dates = has_dates or (names.named_like_date(name) and known.min() > 20_000)
+        is_varied = known.nunique() >= (_FEWEST_DATES if has_dates else _FEWEST_NUMBERS)
+        if is_varied and len(known) >= 0.9 * len(time) and (has_dates or is_sorted):
+            found[name] = (has_dates and is_dated, is_sorted, is_sorted * known.nunique())
+    return max(found, key=found.__getitem__, default=None)
+
+
+def read_time(reader: ColumnReader, position: int) -> tuple[np.ndarray, bool]:
+    """Each row's time, NaN where it has none, and whether these are dates, as seconds."""
+    codes, cells = pd.factorize(reader.text(position))
+    sample = [cell for cell in cells[:200] if not is_missing_number(cell)]
+    if not sample or not (are_dates(sample) or all(map(_COMPACT.fullmatch, sample))):
+        return reader.numbers(position), False
+    name = reader.table.names[position]
+    readings = [_seconds(spelt) for spelt in _year_first(cells, reader.options.date_order)]
+    readings = [seconds for seconds in readings if not np.isnan(seconds).all()] or readings
+    fewest = min(np.isnan(seconds).sum() for seconds in readings)
+    readings = [seconds for seconds in readings if np.isnan(seconds).sum() == fewest]
+    unread = [cell for cell in cells[np.isnan(readings[0])] if not is_missing_number(cell)]
+    if unread:
+        raise ValueError(
+            f"Column {quoted(name)} holds dates, except for {quoted(unread[0])}. Correct it, call "
+            f"it missing with --missing {quoted(unread[0])}, or use --time none."
+        )
+    return np.append(_settle(readings, name, cells[0]), np.nan)[codes], True
+
+
+def _year_first(cells: np.ndarray, order: str | None) -> list[list[str]]:
+    """The cells with the year in front, once for each way in which 01/02/2024 may be meant."""
+    parts = [_DAY_AND_MONTH.fullmatch(cell) for cell in cells]
+    if not any(parts):
+        return [[re.sub(r"^(\d{4})(?:M|[- ](?=Q))", r"\1-", cell, flags=re.I) for cell in cells]]
+
+    def spell(found: re.Match[str], day: int, month: int) -> str:
+        century = "" if len(found[3]) == 4 else "19" if found[3] >= "69" else "20"
+        if not 0 < int(found[month]) <= 12:
+            return ""
+        return f"{century}{found[3]}-{found[month]:0>2}-{found[day]:0>2}{found[4]}"
+
+    orders = {"day-first": (1, 2), "month-first": (2, 1)}
+    return [
+        [spell(found, *places) if found else cell for found, cell in zip(parts, cells, strict=True)]
+        for key, places in orders.items()
+        if order in (None, key)
+    ]
+
+
+def _seconds(cells: list[str]) -> np.ndarray:
+    seconds = np.full(len(cells), np.nan)
+    for notation in ("ISO8601", "mixed"):  # the second is far slower
+        left = [row for row in np.flatnonzero(np.isnan(seconds)) if cells[row]]
+        with warnings.catch_warnings(action="ignore"):  # of time zones given by their names
+            stamps = pd.to_datetime(
+                # A time of day alone would be given today's date.
+                [re.sub(r"^(?=\d\d?:)", "1970-01-01 ", cells[row]) for row in left],
+                format=notation,
+                errors="coerce",
+                utc=True,
+            )
+        seconds[left] = (stamps - _EPOCH).total_seconds()
+    return seconds
+
+
+def _settle(readings: list[np.ndarray], name: str, example: str) -> np.ndarray:
+    """Of two readings, the one that the rows are sorted by; if both agree, the more even."""
+    steps = [np.diff(seconds[~np.isnan(seconds)]) for seconds in readings]
+    if np.array_equal(np.argsort(readings[0]), np.argsort(readings[-1])):
+        return readings[int(np.argmin([np.abs(step).max(initial=0) for step in steps]))]
+    for seconds, step in zip(readings, steps, strict=True):
+        if (step >= 0).all() or (step <= 0).all():
+            return seconds
+    raise ValueError(
+        f"In column {quoted(name)}, dates such as {quoted(example)} could begin with the day or "
+        "the month. Use --date-order day-first or --date-order month-first, or --time none."
+    )
+
+
+def later_times(times: np.ndarray, count: int, are_seconds: bool) -> np.ndarray:
+    """The times that follow these at their own pace, which may be months or working days."""
+    if are_seconds and len(times) >= 3:
+        stamps = _EPOCH + pd.to_timedelta(times[-30:], unit="s")
+        if pace := pd.infer_freq(stamps):
+            ahead = pd.date_range(stamps[-1], periods=count + 1, freq=pace)[1:]
+            return (ahead - _EPOCH).total_seconds().to_numpy()
+    step = np.median(np.diff(times[-30:])) if len(times) > 1 else 1
+    return times[-1] + step * np.arange(1, count + 1)
+
+
+def spell_times(times: np.ndarray, are_seconds: bool) -> list[str]:
+    if not are_seconds:
+        return [f"{time:.15g}" for time in times]
+    notation = "%Y-%m-%d %H:%M:%S" if (times % 86_400).any() else "%Y-%m-%d"
+    return list((_EPOCH + pd.to_timedelta(times, unit="s")).strftime(notation))
