@@ -10,3 +10,4 @@ from .tuners import SearchOver as SearchOver
 from .tuners import Space as Space
 from .tuners import Tuner as Tuner
 from .tuners import check_tuner as check_tuner
+from .tuners import each as each
