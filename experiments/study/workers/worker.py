@@ -1,6 +1,7 @@
 """A worker process: it reads orders from its parent, and answers with one outcome for each run."""
 
 import ctypes
+import gc
 import os
 import pickle
 import signal
@@ -20,6 +21,7 @@ _PR_SET_PDEATHSIG = 1
 
 
 def serve(parent: int, pulse_file: str) -> None:
+    gc.disable()  # collecting while the libraries load is slow, and frees nothing
     _end_with(parent)
     orders, answers = _private_pipes()
     watch = Watch(Pulse(Path(pulse_file)))
@@ -28,6 +30,9 @@ def serve(parent: int, pulse_file: str) -> None:
 
     from svmtune.experiments.study.protocols import Runner
 
+    gc.freeze()
+    gc.enable()
+
     def answer(message: Any) -> None:
         pickle.dump(message, answers)
         answers.flush()
@@ -35,6 +40,7 @@ def serve(parent: int, pulse_file: str) -> None:
     with suppress(EOFError, BrokenPipeError):
         job, threads, memory = pickle.load(orders)
         runner = Runner(job, threads, memory, watch)
+        gc.freeze()  # or a full collection would walk through Numba in some run's time
         answer(READY)
         while True:
             data, cells, seconds = pickle.load(orders)
