@@ -48,7 +48,7 @@ class Optuna(Tuner):
         except TypeError as error:
             raise ValueError(f"The sampler cannot be made with these options: {error}") from error
         self.stops_early = isinstance(example, GridSampler | BruteForceSampler)
-        self._grid = example._search_space if isinstance(example, GridSampler) else {}
+        self._grid: Any = example._search_space if isinstance(example, GridSampler) else {}
 
     def settle_space(self, space: Space) -> Space:
         require_few_axes(self, space, _MOST_AXES, "Optuna would take far longer than the SVMs")
@@ -59,8 +59,8 @@ class Optuna(Tuner):
                 f"GridSampler's search_space must list values for {listed_axes(space.names)}, "
                 "and no others. For plain values, use grid(C=[1, 10], gamma=[0.01, 0.1])."
             )
-        values = [self._grid[name] for name in space.names]
-        return replace(space, low=list(map(min, values)), high=list(map(max, values)))
+        low, high = np.array([(min(self._grid[n]), max(self._grid[n])) for n in space.names]).T
+        return replace(space, low=low, high=high)
 
     def search(self, score: Score, space: Space, budget: int, rng: np.random.Generator) -> None:
         study = _quiet_study(self._sampler(int(rng.integers(2**32))))

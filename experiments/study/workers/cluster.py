@@ -151,11 +151,16 @@ def _run_chunk(
     except BaseException:
         worker.close()
         raise
-    expiry = threading.Timer(IDLE_SECONDS, lambda: (idle := _take_idle(owner)) and idle.close())
+    expiry = threading.Timer(IDLE_SECONDS, _close_idle, [owner])
     expiry.daemon = True
     _idle[owner] = worker, expiry
     expiry.start()
     return records
+
+
+def _close_idle(owner: tuple[int, str]) -> None:
+    if worker := _take_idle(owner):
+        worker.close()
 
 
 def _take_idle(owner: tuple[int, str]) -> Worker | None:

@@ -51,6 +51,7 @@ class Worker:
         self._setup = (job, threads, memory)
         self._lock = threading.Lock()
         self._stopped = False
+        self._hang, self._step, self._silence = "", 0.0, 0.0
         # Linux ends a worker with the thread that started it, so one lasting thread does all that.
         self.thread = ThreadPoolExecutor(1)
         self.thread.submit(self._start).result()
