@@ -53,6 +53,22 @@ class _MeanOfRows:
         return self.row_scores(truth, predictions.values).mean(axis=1)
 
 
+@dataclass(frozen=True)
+class ScoreNoise:
+    """Gives the standard error of a score with these bounds, on this many rows."""
+
+    bounds: tuple[float, float]
+    rows: float
+
+    def __call__(self, score: float) -> float:
+        (low, high), rows = self.bounds, self.rows
+        if np.isfinite(high - low):
+            share = min(max((score - low) / (high - low), 0), 1)
+            return (high - low) * float(np.sqrt((share * (1 - share) + 1 / rows) / rows))
+        # What is left to the best score is a mean of errors, whose spread is about their size.
+        return abs(high - score) / float(np.sqrt(rows)) if np.isfinite(high) else np.nan
+
+
 class Scorer:
     """Scores the predictions of fixed folds of rows: each alone, or all together if `pooled`."""
 

@@ -12,7 +12,7 @@ import numpy as np
 from svmtune.evaluation.engine.interface import Engine, HeldOutPredictions, Predictions, Setting
 from svmtune.evaluation.held_out import HeldOut
 from svmtune.evaluation.learner import NO_ROWS, Learner
-from svmtune.evaluation.metrics import Metric
+from svmtune.evaluation.metrics import Metric, ScoreNoise
 from svmtune.evaluation.problem import Problem
 from svmtune.evaluation.resampling import make_splits
 from svmtune.evaluation.tasks.classification import svc_decisions
@@ -163,6 +163,10 @@ class SVMObjective:
             for part, fold in zip(parts, self._folds, strict=True)
         ]
 
+    def validation_decisions(self, point: Any) -> np.ndarray:
+        """(rows, pairs) for all splits' validation rows, positive for a pair's first class."""
+        return self._predictions(point, False, True).decisions[0].copy()
+
     def parameters(self, point: Any) -> dict[str, Any]:
         """A point's C, gamma and so on, in plain values."""
         return self.learner.coordinates.parameters(point)
@@ -172,11 +176,14 @@ class SVMObjective:
         return np.count_nonzero(self.learner.coordinates.factors(points), axis=-1)
 
     @cached_property
-    def hints(self) -> Mapping[str, float]:
+    def hints(self) -> Mapping[str, Any]:
         """What a tuner may know of the data."""
         rows, features = len(self.task.truth), self.learner.columns
         scale = 0.0 - self.learner.log2_usual_distance(self._folds[0])
-        return MappingProxyType({"rows": rows, "features": features, "log2_gamma_scale": scale})
+        noise = ScoreNoise(self.metric.bounds, self.task.evidence(self.metric))
+        return MappingProxyType(
+            {"rows": rows, "features": features, "log2_gamma_scale": scale, "standard_error": noise}
+        )
 
     @property
     def unconverged(self) -> int:

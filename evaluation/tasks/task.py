@@ -9,7 +9,7 @@ import pandas as pd
 
 from svmtune.evaluation.engine.interface import Fold, Machine, Predictions
 from svmtune.evaluation.kernels import Axis
-from svmtune.evaluation.metrics import Metric, Scorer
+from svmtune.evaluation.metrics import Metric, ScoreNoise, Scorer
 from svmtune.evaluation.problem import Problem
 
 
@@ -90,13 +90,7 @@ class Task(ABC):
 
     def standard_error(self, metric: Metric, score: float) -> float:
         """Roughly how far a score on these rows strays by chance. NaN if nothing is known of it."""
-        low, high = metric.bounds
-        rows = self.evidence(metric)
-        if np.isfinite(high - low):
-            share = min(max((score - low) / (high - low), 0), 1)
-            return (high - low) * float(np.sqrt((share * (1 - share) + 1 / rows) / rows))
-        # What is left to the best score is a mean of errors, whose spread is about their size.
-        return abs(high - score) / float(np.sqrt(rows)) if np.isfinite(high) else np.nan
+        return ScoreNoise(metric.bounds, self.evidence(metric))(score)
 
     def evidence(self, metric: Metric) -> float:
         """The most rows that a score on all of these can be worth."""

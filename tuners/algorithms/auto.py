@@ -1,48 +1,17 @@
-"""The default tuner: a small Gaussian process that knows the shape of an SVM's surface.
-
-Write g for log2 gamma minus the data's own scale, and r = log2 C + min(g, 0). Three facts are used.
-
-- The ridge. Well below the scale the kernel is nearly linear, and only the product of C and gamma
-  matters (Keerthi and Lin 2003). So distances are measured in r, and count for little along it.
-- The noise. Validation scores within a standard error or so say little about which point is
-  better on new data. So the result is chosen among those by its smoothed score.
-- The prior. Of two points that validate alike, the one nearer r = 0, with g at most 0, tends to
-  test better. It is also the cheaper one to fit.
-
-The constants were chosen on half of a collection of real data sets; `benchmarks/auto_tuner.py`
-measures the tuner on the other half. On axes that it does not know, it is plain Bayesian
-optimisation by upper confidence bounds, in batches (Desautels, Krause and Burdick 2014).
-"""
+"""The default tuner. A Gaussian process serves a few axes, and an evolution strategy the rest."""
 
 import math
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from svmtune.tuners.search import UNDEFINED
+from svmtune.tuners.algorithms.ridge import follow_ridge
 from svmtune.tuners.space import Space
 from svmtune.tuners.tuner import Score, Tuner
 
-FIRST_SHARE = 0.4  # of the budget, spent before any score is known
-POOL = 256  # uniform candidates for each batch
-NUGGET = 0.5  # the variance of a score's noise, as a share of the surface's
-OPTIMISM = 2.5  # standard deviations added to a candidate's predicted score
-CONTENDERS = 1.5  # how many standard errors below the best score the result may lie
-
-# What one unit of `_oddness`, and one doubling of C, costs a point: in the search, as a share of
-# the scores' spread, and in the final choice, in standard errors.
-SEARCH_PENALTIES = (0.05, 0.025)
-CHOICE_PENALTIES = (0.17, 0.005)
-
-# These keep the cost linear in the budget.
-MOST_MODELLED = 200
-MOST_SPREAD_OUT = 48
-
-_THREAD_POOLS = ThreadpoolController()
-_THREAD_POOLS_LOCK = threading.Lock()
+SVM_AXES = ("log2_C", "log2_gamma", "log2_epsilon", "degree")
+MOST_MODELLED_AXES = 10
+KERNEL_SHARE = 0.15  # of the budget, for the SVM's own axes before the others, and again after
+STEP = 0.3  # the standard deviation of an offspring, as a share of an axis
 
 
 class Auto(Tuner):
@@ -51,167 +20,70 @@ class Auto(Tuner):
     def search(
         self, score: Score, space: Space, budget: int, rng: np.random.Generator
     ) -> np.ndarray | None:
-        points, scores = np.empty((0, space.dimensions)), np.empty(0)
-        batches = min(4 + budget // 200, 20)
-        for end in np.unique(np.ceil(np.linspace(FIRST_SHARE * budget, budget, batches))):
-            batch = _propose(space, points, scores, int(end) - len(points), rng)
-            points, scores = np.vstack([points, batch]), np.append(scores, score(batch))
-        return _choose(space, points, scores)
-
-
-@contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    """BLAS's threads gain nothing on matrices this small, and then spin while the SVMs are fitted.
-
-    The limit holds for the whole process, so concurrent searches take turns to set and restore it.
-    """
-    with _THREAD_POOLS_LOCK, _THREAD_POOLS.limit(limits=1, user_api="blas"):
-        yield
-
-
-def _ridge_axes(space: Space) -> tuple[int, int] | None:
-    """Where log2 C and log2 gamma are, if they are an RBF kernel's and its scale is known."""
-    names = space.names
-    if {"log2_C", "log2_gamma"} <= set(names) and "log2_gamma_scale" in space.hints:
-        return None if "degree" in names else (names.index("log2_C"), names.index("log2_gamma"))
-    return None
-
-
-def _ridge_coordinates(
-    space: Space, points: np.ndarray, axes: tuple[int, int]
-) -> tuple[np.ndarray, np.ndarray]:
-    """r and g. Large r is compressed: towards a hard margin, more C changes less and less."""
-    g = points[:, axes[1]] - space.hints["log2_gamma_scale"]
-    return 8 * np.arcsinh((points[:, axes[0]] + np.minimum(g, 0)) / 8), g
-
-
-def _embed(space: Space, points: np.ndarray) -> np.ndarray:
-    """Coordinates in which scores stay alike over a distance of about 1, in any direction."""
-    embedded = space.to_unit(points) / (0.2 * math.sqrt(space.dimensions))
-    if axes := _ridge_axes(space):
-        r, g = _ridge_coordinates(space, points, axes)
-        embedded[:, axes[0]] = r / 4
-        # From g = -4 down, a step in gamma counts a quarter: that is the way the ridge runs.
-        embedded[:, axes[1]] = (0.25 * g + 0.75 * np.logaddexp(g, -4)) / 3
-    return embedded
-
-
-def _oddness(space: Space, points: np.ndarray) -> np.ndarray:
-    """How far each point is from the settings that usually do well."""
-    if axes := _ridge_axes(space):
-        r, g = _ridge_coordinates(space, points, axes)
-        return np.abs(r) + np.maximum(g, 0)
-    return np.zeros(len(points))
-
-
-def _penalty(space: Space, points: np.ndarray, weights: tuple[float, float]) -> np.ndarray:
-    log2_c = points[:, space.names.index("log2_C")] if "log2_C" in space.names else 0
-    return weights[0] * _oddness(space, points) + weights[1] * log2_c
-
-
-def _matern(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The Matérn 3/2 covariance between two sets of embedded points."""
-    squared = (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1) - 2 * first @ second.T
-    distance = np.sqrt(3 * np.maximum(squared, 0))
-    return (1 + distance) * np.exp(-distance)
-
-
-def _standard_error(space: Space, best: float) -> float | None:
-    """That of an accuracy on the data's rows. None if the scores may be something else."""
-    rows = space.hints.get("rows")
-    if not rows or not 0 <= best <= 1:
+        is_own = np.isin(space.names, SVM_AXES)
+        if space.dimensions <= MOST_MODELLED_AXES and not _has_columns(space):
+            return follow_ridge(score, space, budget, rng)
+        # A search of the columns starts from all of them, tuned, so it never ends below that.
+        point = np.clip(space.default, space.low, space.high)
+        share = min(int(KERNEL_SHARE * budget), 50) if is_own.any() else 0
+        point = _tune_part(score, space, point, is_own, share, rng)
+        point = _evolve(score, space, point, ~is_own, budget - 2 * share, rng)
+        _tune_part(score, space, point, is_own, share, rng)
         return None
-    return math.sqrt((best * (1 - best) + 1 / rows) / rows)
 
 
-class _Surface:
-    """A Gaussian process fitted to how far each score falls short of the best."""
-
-    def __init__(self, space: Space, points: np.ndarray, scores: np.ndarray) -> None:
-        kept = np.argsort(-scores, kind="stable")
-        if len(kept) > MOST_MODELLED:
-            half = MOST_MODELLED // 2
-            kept = kept[np.r_[:half, np.linspace(half, len(kept) - 1, half).astype(int)]]
-        self.points, scores = points[kept], scores[kept]  # best first
-        defined = scores > UNDEFINED
-        gaps = scores[0] - np.where(defined, scores, scores[defined].min(initial=scores[0]))
-        self.error = _standard_error(space, scores[0])
-        unit = self.error or (np.quantile(gaps[gaps > 0], 0.1) if gaps.any() else 1)
-        self.shortfalls = np.where(defined, gaps / unit, gaps.max() / unit + 2 * CONTENDERS)
-
-        # The logarithm keeps the cliffs around a ridge from swamping the differences on top of it.
-        heights = -4 * np.log1p(self.shortfalls / 4)
-        self.spread = max(heights.std(), 1)
-        self._space, self._embedded = space, _embed(space, self.points)
-        covariance = _matern(self._embedded, self._embedded) + NUGGET * np.eye(len(kept))
-        self._whiten = np.linalg.inv(np.linalg.cholesky(covariance))
-        self._whitened_heights = self._whiten @ (heights - heights.mean())
-
-    def predict(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The smoothed heights, and F such that F.T @ F is the covariance now explained."""
-        explained = self._whiten @ _matern(self._embedded, _embed(self._space, points))
-        return self._whitened_heights @ explained, explained
+def _has_columns(space: Space) -> bool:
+    return "column_1" in space.names
 
 
-@_one_blas_thread()
-def _propose(
-    space: Space, points: np.ndarray, scores: np.ndarray, size: int, rng: np.random.Generator
+def _tune_part(
+    score: Score,
+    space: Space,
+    point: np.ndarray,
+    axes: np.ndarray,
+    budget: int,
+    rng: np.random.Generator,
 ) -> np.ndarray:
-    surface = _Surface(space, points, scores) if len(points) else None
-    unit = rng.random((POOL + 2 * size, space.dimensions))
-    if surface is not None:
-        unit = np.vstack([unit, _neighbours(space.to_unit(surface.points[:5]), 64 + size, rng)])
-    drawn = space.from_unit(unit)
-    known = set(map(tuple, points.tolist()))
-    fresh = [point for point in dict.fromkeys(map(tuple, drawn.tolist())) if point not in known]
-    if len(fresh) <= size:  # a small discrete space; repeats are answered from memory
-        return np.array([*fresh, *drawn[: size - len(fresh)]])
+    """`point`, with these axes tuned while the others stay."""
 
-    candidates = np.array(fresh)
-    promise = -_penalty(space, candidates, SEARCH_PENALTIES)
-    explained = np.empty((0, len(candidates)))
-    if surface is not None:
-        heights, explained = surface.predict(candidates)
-        promise += heights / surface.spread
-    return candidates[_pick_batch(_embed(space, candidates), promise, explained, size)]
+    def whole(parts: np.ndarray) -> np.ndarray:
+        points = np.tile(point, (len(parts), 1))
+        points[:, axes] = parts
+        return points
+
+    if not budget:
+        return point
+    names, low, high = np.array(space.names)[axes].tolist(), space.low[axes], space.high[axes]
+    part = Space(names, low, high, integer=space.integer[axes], hints=space.hints)
+    chosen = follow_ridge(lambda parts: score(whole(np.asarray(parts))), part, budget, rng)
+    return whole(chosen[None])[0]
 
 
-def _neighbours(centres: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Points of the unit cube around the centres, at distances both small and large."""
-    steps = rng.standard_normal((count, centres.shape[1])) * 2 ** rng.uniform(-6, -2, (count, 1))
-    return np.clip(centres[np.arange(count) % len(centres)] + steps, 0, 1)
-
-
-def _pick_batch(
-    embedded: np.ndarray, promise: np.ndarray, explained: np.ndarray, size: int
+def _evolve(
+    score: Score,
+    space: Space,
+    start: np.ndarray,
+    axes: np.ndarray,
+    budget: int,
+    rng: np.random.Generator,
 ) -> np.ndarray:
-    """The candidates with the highest upper bounds.
-
-    Each pick lowers the uncertainty around itself, which needs no score, and so spreads the batch.
-    """
-    known, one_by_one = len(explained), min(size, MOST_SPREAD_OUT)
-    variance = 1 - (explained**2).sum(axis=0)
-    factors = np.vstack([explained, np.empty((one_by_one, len(promise)))])
-    promise, picks = promise.copy(), []
-    for row in range(known, known + one_by_one):
-        pick = np.argmax(promise + OPTIMISM * np.sqrt(variance))
-        covariance = (
-            _matern(embedded[pick, None], embedded)[0] - factors[:row, pick] @ factors[:row]
-        )
-        factors[row] = covariance / math.sqrt(variance[pick] + NUGGET)
-        variance -= factors[row] ** 2
-        promise[pick] = -np.inf
-        picks.append(pick)
-    rest = np.argsort(-(promise + OPTIMISM * np.sqrt(variance)), kind="stable")
-    return np.append(picks, rest[: size - one_by_one])
-
-
-@_one_blas_thread()
-def _choose(space: Space, points: np.ndarray, scores: np.ndarray) -> np.ndarray | None:
-    """Among the points that noise cannot tell from the best, the likeliest to be best."""
-    surface = _Surface(space, points, scores)
-    if surface.error is None:
-        return None  # with the noise unknown, the best score stands
-    contenders = surface.points[surface.shortfalls <= CONTENDERS]
-    heights, _ = surface.predict(contenders)
-    return contenders[np.argmax(heights - _penalty(space, contenders, CHOICE_PENALTIES))]
+    """The best point of an evolution strategy on these axes, whose centre climbs by ranks."""
+    size = max(round(math.sqrt(budget)), 2)
+    centre, best, best_score = np.full(np.count_nonzero(axes), 0.5), start, -math.inf
+    for spent in range(0, budget, size):
+        count = min(size, budget - spent)
+        steps = rng.standard_normal((count, len(centre)))
+        unit = np.tile(space.to_unit(start), (count, 1))
+        unit[:, axes] = np.clip(centre + STEP * steps, 0, 1)
+        if _has_columns(space) and "log2_gamma" in space.names:
+            # Fewer columns bring rows closer together, and gamma makes up for that.
+            gamma = space.names.index("log2_gamma")
+            shrinkage = np.maximum((unit[:, axes] ** 2).mean(axis=1), 1 / len(centre))
+            unit[:, gamma] -= np.log2(shrinkage) / (space.high[gamma] - space.low[gamma] or 1)
+        points = np.clip(space.from_unit(unit), space.low, space.high)
+        scores = score(points)
+        if scores.max() > best_score:
+            best, best_score = points[scores.argmax()], scores.max()
+        ranks = np.sign(scores[:, None] - scores).mean(axis=1)
+        centre = np.clip(centre + 2 * STEP * ranks @ steps / count, 0, 1)
+    return best
