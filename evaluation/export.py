@@ -1,15 +1,17 @@
 """A fitted SVM as a plain scikit-learn pipeline, with the engine's own solution in it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.pipeline import Pipeline
+from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from svmtune.evaluation.kernels import dense
+from svmtune.evaluation.kernels import KERNELS, dense
 from svmtune.evaluation.preprocessing.preparation import Preparation
-from svmtune.evaluation.preprocessing.sources import OwnPreparation
+from svmtune.evaluation.preprocessing.sources import KernelColumns, OwnPreparation
 from svmtune.evaluation.preprocessing.transformers import as_transformer
 
 # What an exported pipeline can hold besides the estimators and arrays that skops trusts.
@@ -32,6 +34,50 @@ def to_pipeline(fitted: Any) -> Pipeline:
     else:
         preprocess = FunctionTransformer().fit(np.zeros((1, learnt.width)))
     return Pipeline([("preprocess", preprocess), (fitted.coding.step, _with_solution(fitted))])
+
+
+def blend_to_pipeline(blend: Any) -> Pipeline:
+    """A blend is one SVM on the kernel values of all its members' support vectors."""
+    steps = [
+        (f"svm{number}", make_pipeline(to_pipeline(member)[0], _kernel_step(member)))
+        for number, member in enumerate(blend.members, 1)
+    ]
+    solutions = [member.solution for member in blend.members]
+    weighed = [
+        share * each.coefficients for share, each in zip(blend.shares, solutions, strict=True)
+    ]
+    coefficients, first = np.hstack(weighed), solutions[0]
+    order = everything = np.arange(coefficients.shape[1])
+    if len(first.classes):
+        owners = [np.repeat(each.classes, each.class_sizes) for each in solutions]
+        order = np.argsort(np.concatenate(owners), kind="stable")
+    solution = first._replace(
+        support=order,
+        coefficients=coefficients[:, order],
+        intercepts=blend.shares @ np.array([each.intercepts for each in solutions]),
+        class_sizes=sum(each.class_sizes for each in solutions),
+    )
+    whole = replace(
+        blend.members[0],
+        kernel=KERNELS["precomputed"],
+        preparation=KernelColumns(everything, len(everything)),
+        solution=solution,
+        vectors=None,
+    )
+    return Pipeline(
+        [("preprocess", FeatureUnion(steps)), (whole.coding.step, _with_solution(whole))]
+    )
+
+
+def _kernel_step(fitted: Any) -> FunctionTransformer:
+    """Turns prepared rows into their kernel values against the support vectors."""
+    kernel, arguments = fitted.kernel, {"Y": fitted.vectors}
+    if kernel.make_function is not None:
+        function = kernel.arguments(fitted.parameters)["kernel"]
+    else:
+        function = pairwise_kernels
+        arguments |= {"metric": kernel.name, "filter_params": True, **fitted.parameters}
+    return FunctionTransformer(function, kw_args=arguments)
 
 
 def _with_solution(fitted: Any) -> Any:

@@ -73,10 +73,10 @@ def plain_parameters(axes: tuple[Axis, ...], point: Any) -> dict[str, Any]:
     }
 
 
-def tanimoto_kernel(X: Any, Z: Any) -> np.ndarray:
+def tanimoto_kernel(X: Any, Y: Any) -> np.ndarray:
     """x·z / (x·x + z·z − x·z): for bits, the share of those set in either that both have."""
-    shared = dense(X @ Z.T).astype(float)
-    either = _squares(X)[:, None] + _squares(Z) - shared
+    shared = dense(X @ Y.T).astype(float)
+    either = _squares(X)[:, None] + _squares(Y) - shared
     return np.divide(shared, either, out=np.ones_like(shared), where=either > 0)
 
 

@@ -1,4 +1,4 @@
-"""The box that a recipe searches, and whether a search ended on its edge."""
+"""The box that a recipe searches, whether a search ended on its edge, and what lies beyond."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,9 +8,12 @@ import numpy as np
 from svmtune.evaluation.kernels import LARGEST_EXPONENT, plain_name
 from svmtune.experiments.procedure.recipe import Recipe
 from svmtune.experiments.spaces import own_space, read_ranges, space_of_axes
-from svmtune.tuners import SearchResult, Space
+from svmtune.tuners import SearchResult, Space, Tuner
+from svmtune.tuners.algorithms.grid import Grid
 
 _EDGE_SHARE = 0.02  # a tuner that samples comes near a bound, but never onto it
+_WIDENS_WITHIN = 0.05  # and a smoothed choice stays further from it
+_WIDENING = 8  # doublings
 _BOUNDLESS = ("log2_C", "log2_gamma", "log2_epsilon")  # axes whose box is only a guess
 
 
@@ -33,9 +36,40 @@ def make_box(recipe: Recipe, objective: Any) -> Space:
     return replace(box, low=low, high=high)
 
 
+def open_axes(recipe: Recipe, tuner: Tuner, box: Space) -> np.ndarray:
+    """A mask of the axes whose ends are a guess of ours, and no range or list of the user's."""
+    named = named_parameters(recipe, tuner)
+    return np.array([name in _BOUNDLESS and plain_name(name) not in named for name in box.names])
+
+
+def named_parameters(recipe: Recipe, tuner: Tuner) -> set[str]:
+    return {plain_name(name) for name in (*read_ranges(recipe.space), *listed_values(tuner))}
+
+
+def listed_values(tuner: Tuner) -> dict[str, np.ndarray]:
+    return tuner.values if isinstance(tuner, Grid) else {}
+
+
+def beyond_edges(result: SearchResult, box: Space, is_open: np.ndarray) -> Space | None:
+    """A box around each open edge of `box` that the result is near, or None if there is none."""
+    lower, upper = (near[result.best] & is_open for near in _near(result, box, _WIDENS_WITHIN))
+    if not (lower | upper).any():
+        return None
+    # Mostly outside. The other axes keep their whole range, since a ridge runs aslant.
+    outside, inside = np.minimum(box.high - box.low, 2 * _WIDENING) / 2, _WIDENING / 4
+    low = np.select([lower, upper], [box.low - outside, box.high - inside], box.low)
+    high = np.select([lower, upper], [box.low + inside, box.high + outside], box.high)
+    low, high = np.clip([low, high], -LARGEST_EXPONENT, LARGEST_EXPONENT)
+    return replace(box, low=low, high=high)
+
+
+def spanning(box: Space, other: Space) -> Space:
+    return replace(box, low=np.minimum(box.low, other.low), high=np.maximum(box.high, other.high))
+
+
 def edges(result: SearchResult) -> dict[str, str]:
     """The parameters whose chosen value lies at the "lower" or the "upper" end of its range."""
-    lower, upper = (near[result.best] for near in _near_bounds(result))
+    lower, upper = (near[result.best] for near in _near(result, result.space, _EDGE_SHARE))
     return {
         plain_name(name): "lower" if lower[axis] else "upper"
         for axis, name in enumerate(result.space.names)
@@ -45,12 +79,13 @@ def edges(result: SearchResult) -> dict[str, str]:
 
 def edge_matters(result: SearchResult) -> bool:
     """Whether the chosen point is on an edge and no point inside the box scored as well."""
-    inside = ~np.logical_or(*_near_bounds(result)).any(axis=1)
+    inside = ~np.logical_or(*_near(result, result.space, _EDGE_SHARE)).any(axis=1)
     return not (result.scores[inside] >= result.best_score).any()
 
 
-def _near_bounds(result: SearchResult) -> tuple[np.ndarray, np.ndarray]:
-    space, points = result.space, result.points
-    margin = _EDGE_SHARE * (space.high - space.low)
-    searched = np.isin(space.names, _BOUNDLESS) & (np.ptp(points, axis=0) > 0)
-    return searched & (points <= space.low + margin), searched & (points >= space.high - margin)
+def _near(result: SearchResult, box: Space, share: float) -> tuple[np.ndarray, np.ndarray]:
+    """Which coordinates of which points are near the box's lower end, and which near its upper."""
+    points, margin = result.points, share * (box.high - box.low)
+    searched = np.isin(box.names, _BOUNDLESS) & (np.ptp(points, axis=0) > 0)
+    lower, upper = (searched & (abs(points - end) <= margin) for end in (box.low, box.high))
+    return lower, upper

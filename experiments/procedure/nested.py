@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from svmtune.evaluation.blend import BlendedSVM
 from svmtune.evaluation.engine.interface import Predictions
 from svmtune.evaluation.fitted import FittedSVM
 from svmtune.evaluation.metrics import Metric
 from svmtune.evaluation.problem import Problem, take_rows
 from svmtune.evaluation.tasks import Task
+from svmtune.experiments.procedure.found import Choice, Found
 from svmtune.experiments.procedure.recipe import Recipe, Split
-from svmtune.experiments.procedure.search import Choice, Found, fit, search
+from svmtune.experiments.procedure.search import fit, search
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +26,14 @@ class OuterFold:
     training: Problem
     found: Found
     deadline: float = math.inf  # for the fits
-    _models: dict[bytes, FittedSVM] = field(default_factory=dict)
+    _models: dict[tuple[Any, ...], FittedSVM | BlendedSVM] = field(default_factory=dict)
 
-    def model(self, choice: Choice | None = None) -> FittedSVM:
+    def model(self, choice: Choice | None = None) -> FittedSVM | BlendedSVM:
         choice = choice or self.found.choice
-        if choice.recipe is not self.found.recipe:
+        if not any(choice.recipe is recipe for recipe in self.found.recipes):
             return fit(choice, self.training, self.deadline)
-        if (key := choice.point.tobytes()) not in self._models:
+        key = id(choice.recipe), choice.point.tobytes(), len(choice.blended)
+        if key not in self._models:
             self._models[key] = fit(choice, self.training, self.deadline)
         return self._models[key]
 
@@ -48,14 +51,17 @@ class OuterFold:
         metric = metric or self.task.metric(recipe.metric)
         if metric.uses_decisions and not self.task.can_score(train):
             raise self.task.too_small(metric)
-        if recipe.features and not self.found.objective.selected(choice.point):
+        if (
+            recipe.features
+            and not recipe.learner(self.training).coordinates.factors(choice.point).any()
+        ):
             return metric.bounds[0]
         scorer = self.task.scorer(metric, [test])
         return float(scorer(self.predictions(choice, metric.uses_decisions))[0, 0])
 
     @property
     def unconverged(self) -> int:
-        short = sum(not model.solution.converged for model in self._models.values())
+        short = sum(not model.converged for model in self._models.values())
         return self.found.unconverged + short
 
 

@@ -15,6 +15,8 @@ from svmtune.experiments.spaces import SpaceLike
 
 Split = tuple[np.ndarray, np.ndarray]
 
+AUTO = "auto"
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -25,7 +27,7 @@ class Recipe:
     follows_data: bool = True  # whether the default box and point do, or are the first paper's
     kernel: Any = "rbf"
     blend: bool = False
-    preprocess: Any = "standard"
+    preprocess: Any = AUTO
     features: str | None = None
     size_penalty: float = 0.0
     resampling: Any = None
@@ -73,10 +75,11 @@ class Recipe:
         return make_splits(resampling, problem.y, strata=strata, X=problem.X, seed=seed, **known)
 
     def inner_procedure(self, problem: Problem) -> Any:
-        """By default Wainer and Cawley's advice: 2 folds above 1000 rows, else 3."""
+        """By default 5 folds, and fewer on many rows, where more gain nothing."""
         if self.resampling is not None:
             return self.resampling
-        folds = 2 if len(problem.y) > 1000 or problem.units < 3 else 3
+        rows = len(problem.y)
+        folds = max(min(5 if rows <= 1000 else 3 if rows <= 3000 else 2, problem.units), 2)
         strata = self.task_of(problem).strata
         return default_procedure(folds, strata, problem.groups, problem.time, self.horizon)
 
@@ -100,8 +103,10 @@ class Recipe:
         return Learner(problem, **self._fitting(problem))
 
     def _fitting(self, problem: Problem) -> dict[str, Any]:
-        names = ("task", "kernel", "preprocess", "features", "engine", "jobs", "memory")
-        return {name: getattr(self, name) for name in names} | self._classes_named_in(problem)
+        names = ("task", "preprocess", "features", "engine", "jobs", "memory")
+        kernel = "rbf" if self.kernel == AUTO else self.kernel  # until a search has chosen
+        fields = {name: getattr(self, name) for name in names}
+        return fields | {"kernel": kernel} | self._classes_named_in(problem)
 
     def _classes_named_in(self, problem: Problem) -> dict[str, Any]:
         weights = read_class_weight(self.class_weight)
@@ -111,7 +116,7 @@ class Recipe:
         return {"positive": self.positive, "class_weight": weights}
 
 
-TUNE = Recipe()
+TUNE = Recipe(kernel=AUTO)
 COMPARE = Recipe(budget=2500, follows_data=False, resampling="kf5", size_penalty=0.01)
 
 

@@ -2,76 +2,45 @@
 
 import copy
 import math
+import sys
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from svmtune.evaluation.blend import BlendedSVM
 from svmtune.evaluation.fitted import FittedSVM
+from svmtune.evaluation.kernels import plain_name
 from svmtune.evaluation.problem import Problem
 from svmtune.evaluation.resampling import derive_seed
-from svmtune.experiments.procedure.boxes import make_box
+from svmtune.evaluation.tasks import find_task
+from svmtune.experiments.procedure.boxes import listed_values, make_box
+from svmtune.experiments.procedure.candidates import list_candidates, searches_kernels
+from svmtune.experiments.procedure.found import Choice, Found
+from svmtune.experiments.procedure.joint import JointObjective
 from svmtune.experiments.procedure.recipe import Recipe, Split
-from svmtune.tuners import SearchResult, Tuner, make_tuner, run_search, tuner_identity
-from svmtune.tuners.algorithms.grid import Grid
+from svmtune.experiments.procedure.stages import FIRST_LOOK, Stages
+from svmtune.experiments.procedure.subsamples import growing_splits
+from svmtune.tuners import SearchResult, make_tuner, run_search, tuner_identity
+from svmtune.tuners.tuner import require_count, tuner_name
 
 _BUDGET = 50
+_FOR_KERNELS, _FOR_TASK_AXIS, _FOR_COLUMNS = 25, 25, 350  # further evaluations
 
 
-@dataclass(frozen=True, eq=False)
-class Choice:
-    """One SVM, not yet fitted: a recipe that names its kernel, and a point."""
-
-    recipe: Recipe
-    point: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
-class Found:
-    recipe: Recipe
-    objective: Any
-    result: SearchResult
-
-    @property
-    def choice(self) -> Choice:
-        return self.choice_at(self.result.best)
-
-    def choice_at(self, evaluation: int) -> Choice:
-        return Choice(self.recipe, self.result.points[evaluation])
-
-    @property
-    def default(self) -> Choice:
-        """What one would use without tuning."""
-        return Choice(self.recipe, self.result.space.default)
-
-    @property
-    def params(self) -> dict[str, Any]:
-        return self.params_at(self.result.best)
-
-    def params_at(self, evaluation: int) -> dict[str, Any]:
-        """Always with kernel, C and gamma, which is None where the kernel has none."""
-        values = self.objective.parameters(self.result.points[evaluation])
-        return {"kernel": self.objective.kernel.name, "C": None, "gamma": None, **values}
-
-    def split_scores(self) -> np.ndarray:
-        """The metric of every evaluation on every split."""
-        return self.objective.split_scores(self.result.points)
-
-    @property
-    def unconverged(self) -> int:
-        return self.objective.unconverged
-
-    def release(self) -> None:
-        """Give back the search's memory, as a fit needs it. Its scores are kept."""
-        if self.recipe.own_objective is None:
-            self.objective.release()
-
-
-def default_budget(tuner: Tuner) -> int:
-    """50 evaluations, or the whole of a listed grid, which nobody expects to be cut short."""
-    listed = tuner.values.values() if isinstance(tuner, Grid) else ()
-    return max(_BUDGET, math.prod(map(len, listed)))
+def planned_evaluations(recipe: Recipe) -> int:
+    """The budget. A box that widens, and larger samples of the rows, take a few more."""
+    if recipe.budget is not None:
+        return recipe.budget
+    tuner = make_tuner(recipe.tuner)
+    budget = _BUDGET + _FOR_TASK_AXIS * len(find_task(recipe.task).axes)
+    budget += _FOR_KERNELS * searches_kernels(recipe, tuner)
+    budget += _FOR_COLUMNS * (recipe.features in ("mask", "weights"))
+    # Nobody expects a listed grid to be cut short.
+    return max(budget, math.prod(map(len, listed_values(tuner).values())))
 
 
 def search(
@@ -91,23 +60,71 @@ def search(
     """
     problem, recipe = recipe.readable(problem), recipe.settled(problem)
     tuner = make_tuner(copy.deepcopy(recipe.tuner))  # a tuner may keep state on itself
-    if splits is None:
-        splits = recipe.splits(problem, recipe.inner_procedure(problem), recipe.seed)
     if tuner_seed is None:
         tuner_seed = derive_seed(recipe.seed, tuner_identity(tuner))
-    objective = recipe.objective(problem, splits, **testing)
-    result = run(
-        tuner,
-        objective,
-        make_box(recipe, objective),
-        default_budget(tuner) if recipe.budget is None else recipe.budget,
-        np.random.default_rng(tuner_seed),
-        time_limit=recipe.time_limit,
-        on_progress=on_progress,
-    )
-    return Found(recipe, objective, result)
+    rng, budget = np.random.default_rng(tuner_seed), planned_evaluations(recipe)
+    run = partial(run, time_limit=recipe.time_limit, on_progress=on_progress)
+    is_default = all(each is None for each in (splits, recipe.resampling, recipe.budget))
+    if splits is None:
+        splits = recipe.splits(problem, recipe.inner_procedure(problem), recipe.seed)
+    is_open = searches_kernels(recipe, tuner)
+    if recipe.own_objective is not None or not (recipe.follows_data or is_open):
+        objective = recipe.objective(problem, splits, **testing)
+        return Found(
+            recipe, objective, run(tuner, objective, make_box(recipe, objective), budget, rng)
+        )
+
+    require_count("The budget", budget, 1)
+    recipes, samples = [recipe], [splits]
+    if is_open:
+        recipes = list_candidates(recipe, problem.X)[: max(budget // (2 * len(FIRST_LOOK)), 1)]
+        if listed_values(tuner) and recipe.budget is None:
+            budget *= len(recipes)
+    if is_default and tuner_name(tuner) == "auto":
+        seed = derive_seed(recipe.seed, "subsample")
+        samples = growing_splits(splits, recipe.task_of(problem).strata, seed)
+    joint = JointObjective([(r, each) for each in samples for r in recipes], problem, **testing)
+    stages = Stages(tuner, joint, len(recipes), budget)
+    result = run(stages, joint, joint.space_around(), sys.maxsize, rng)
+    return _gathered(recipe, joint, stages, result, is_open, samples)
 
 
-def fit(choice: Choice, problem: Problem, deadline: float = math.inf) -> FittedSVM:
+def _gathered(
+    recipe: Recipe,
+    joint: JointObjective,
+    stages: Stages,
+    result: SearchResult,
+    searched_kernels: bool,
+    samples: list[list[Split]],
+) -> Found:
+    result = replace(result, space=joint.space_around(stages.boxes), clipped=stages.clipped)
+    number, _ = joint.parted(result.best_point)
+    shares = []
+    if recipe.blend and len(stages.members) > 1:
+        for share, best in stages.members:
+            is_it = (result.points == joint.joined(best.number, best.point)).all(axis=1)
+            shares.append((share, int(is_it.argmax())))
+    notes = []
+    if widened := sorted(map(plain_name, stages.widened.get(number, ()))):
+        names = " and ".join(widened)
+        notes.append(f"The best {names} lay on an edge of the usual box, so the search widened it.")
+    if len(samples) > 1:
+        sizes = " and then ".join(f"{max(len(t) for t, _ in each):,}" for each in samples)
+        notes.append(
+            f"The search narrowed down its choice on samples of {sizes} training rows. The model "
+            "is fitted on all rows. Name a budget or a resampling to search on all of them."
+        )
+    box = stages.boxes[number]
+    return Found(recipe, joint, result, tuple(shares), box, searched_kernels, tuple(notes))
+
+
+def fit(choice: Choice, problem: Problem, deadline: float = math.inf) -> FittedSVM | BlendedSVM:
     """The choice, fitted on all of these rows. At the deadline it is taken as it stands."""
-    return choice.recipe.learner(problem).fit(choice.point, deadline)
+    if not choice.blended:
+        return choice.recipe.learner(problem).fit(choice.point, deadline)
+    members = []
+    for place, (_, member) in enumerate(choice.blended):
+        now = time.monotonic()
+        ends = now + (deadline - now) / (len(choice.blended) - place)
+        members.append(member.recipe.learner(problem).fit(member.point, ends))
+    return BlendedSVM(members, [share for share, _ in choice.blended])
