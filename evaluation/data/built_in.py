@@ -8,6 +8,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+_ROWS = 300
+
 
 @dataclass(frozen=True)
 class BuiltIn:
@@ -66,6 +68,104 @@ def _waveform() -> pd.DataFrame:
     return frame.assign(**{"class": labels})
 
 
+def _table(X: np.ndarray, y: np.ndarray, names: str = "") -> pd.DataFrame:
+    """Rounded, so that the last bits of a sine cannot give two machines different data."""
+    columns = names.split() or [f"x{number}" for number in range(1, X.shape[1] + 1)]
+    last = {"target": y.round(4)} if y.dtype == float else {"class": y.astype(int)}
+    return pd.DataFrame(X.round(4), columns=columns).assign(**last)
+
+
+def _generated(generator: str, **settings: float) -> pd.DataFrame:
+    from sklearn import datasets
+
+    return _table(*getattr(datasets, generator)(n_samples=_ROWS, random_state=0, **settings))
+
+
+def _diabetes() -> pd.DataFrame:
+    from sklearn.datasets import load_diabetes
+
+    return load_diabetes(as_frame=True, scaled=False).frame
+
+
+def _tic_tac_toe() -> pd.DataFrame:
+    lines = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
+    boards = np.array(list(product((-1, 0, 1), repeat=9)))
+    sums, lead = boards[:, lines].sum(axis=2), boards.sum(axis=1)
+    x_won, o_won = (sums == 3).any(axis=1), (sums == -3).any(axis=1)
+    is_over = np.where(o_won, ~x_won & (lead == 0), (x_won | boards.all(axis=1)) & (lead == 1))
+    return _table(boards[is_over], x_won[is_over])[::2]
+
+
+def _spirals() -> pd.DataFrame:
+    generator, arm = _generator(), np.arange(_ROWS) % 2
+    turned = 4 * np.pi * np.sqrt(generator.random_sample(_ROWS))
+    points = turned * np.array([np.cos(turned + np.pi * arm), np.sin(turned + np.pi * arm)])
+    return _table(points.T + generator.normal(0, 0.5, (_ROWS, 2)), arm)
+
+
+def _checkerboard() -> pd.DataFrame:
+    points = _generator().uniform(0, 4, (_ROWS, 2))
+    return _table(points, points.astype(int).sum(axis=1) % 2)
+
+
+def _parity() -> pd.DataFrame:
+    bits = np.array(list(product((0, 1), repeat=8)))
+    return _table(bits, bits[:, :3].sum(axis=1) % 2)
+
+
+def _disc_and_rings() -> pd.DataFrame:
+    points = _generator().uniform(-1, 1, (_ROWS, 2))
+    return _table(points, (3.5 * np.hypot(*points.T)).astype(int) % 2)
+
+
+def _measured(rule: Callable[..., np.ndarray], **ranges: tuple[float, float]) -> pd.DataFrame:
+    """A function at random points, with noise of a tenth of its standard deviation."""
+    generator = _generator()
+    X = generator.uniform(*np.transpose(list(ranges.values())), (_ROWS, len(ranges)))
+    y = rule(*X.T)
+    return _table(X, y + generator.normal(0, y.std() / 10, _ROWS), " ".join(ranges))
+
+
+def _sinc() -> pd.DataFrame:
+    return _measured(lambda x: np.sinc(x / np.pi), x=(-10, 10))
+
+
+def _sombrero() -> pd.DataFrame:
+    return _measured(lambda a, b: np.sinc(np.hypot(a, b) / np.pi), a=(-8, 8), b=(-8, 8))
+
+
+def _ishigami() -> pd.DataFrame:
+    return _measured(
+        lambda a, b, c: np.sin(a) * (1 + 0.1 * c**4) + 7 * np.sin(b) ** 2,
+        **dict.fromkeys("abc", (-np.pi, np.pi)),
+    )
+
+
+def _rosenbrock() -> pd.DataFrame:
+    return _measured(lambda a, b: (1 - a) ** 2 + 100 * (b - a**2) ** 2, a=(-2, 2), b=(-1, 3))
+
+
+def _projectile() -> pd.DataFrame:
+    def distance(speed: np.ndarray, angle: np.ndarray, height: np.ndarray) -> np.ndarray:
+        up, along = speed * np.sin(np.radians(angle)), speed * np.cos(np.radians(angle))
+        return along * (up + np.sqrt(up**2 + 2 * 9.81 * height)) / 9.81
+
+    return _measured(distance, speed=(5, 30), angle=(0, 90), height=(0, 20))
+
+
+def _robot_arm() -> pd.DataFrame:
+    return _measured(
+        lambda a, b, c: np.abs(1 + np.exp(1j * a) * (1 + np.exp(1j * b) * (1 + np.exp(1j * c)))),
+        **dict.fromkeys(("shoulder", "elbow", "wrist"), (-np.pi, np.pi)),
+    )
+
+
+def _regression(
+    summary: str, make: Callable[..., pd.DataFrame], *given: str, **settings: float
+) -> BuiltIn:
+    return BuiltIn(summary, partial(make, *given, **settings), "regression")
+
+
 def built_in_names(task: str) -> list[str]:
     return [name for name, built_in in BUILT_IN.items() if built_in.task == task]
 
@@ -82,4 +182,31 @@ BUILT_IN = {
     "balance-scale": BuiltIn("which way a scale tips (Siegler 1976)", _balance_scale),
     "led": BuiltIn("seven-segment digits with 10% noise (Breiman et al. 1984)", _led),
     "waveform": BuiltIn("noisy mixtures of triangular waves (Breiman et al. 1984)", _waveform),
+    "tic-tac-toe": BuiltIn(
+        "whether x has won, in every second endgame (after Aha 1991)", _tic_tac_toe
+    ),
+    "spirals": BuiltIn("two noisy spirals (after Lang and Witbrock 1988)", _spirals),
+    "checkerboard": BuiltIn("the colour of a point on a board of 4 × 4", _checkerboard),
+    "parity": BuiltIn("the parity of three of eight bits", _parity),
+    "rings": BuiltIn("the colour of a point on a target of rings", _disc_and_rings),
+    "shells": BuiltIn(
+        "four nested shells of a normal distribution (Zhu et al. 2009)",
+        partial(_generated, "make_gaussian_quantiles", n_features=3, n_classes=4),
+    ),
+    "diabetes": _regression("the disease's progress in a year (Efron et al. 2004)", _diabetes),
+    "friedman-1": _regression(
+        "five of ten columns matter (Friedman 1991)", _generated, "make_friedman1", noise=1
+    ),
+    "friedman-2": _regression(
+        "a circuit's impedance (Friedman 1991)", _generated, "make_friedman2", noise=125
+    ),
+    "friedman-3": _regression(
+        "a circuit's phase shift (Friedman 1991)", _generated, "make_friedman3", noise=0.1
+    ),
+    "sinc": _regression("sin(x) / x", _sinc),
+    "sombrero": _regression("sin(r) / r in the plane", _sombrero),
+    "ishigami": _regression("sines that interact (Ishigami and Homma 1990)", _ishigami),
+    "rosenbrock": _regression("a curved valley (Rosenbrock 1960)", _rosenbrock),
+    "projectile": _regression("how far a thrown stone flies", _projectile),
+    "robot-arm": _regression("the reach of an arm with three joints", _robot_arm),
 }

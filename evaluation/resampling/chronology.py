@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from svmtune.evaluation.resampling.names import UnsuitableProcedure
 from svmtune.evaluation.resampling.sampling import Rows, Sampler, Split
 
+_CROWDED = 0.9
+
 
 class Timeline:
     """Cuts one data set into stretches of time. Without times, its rows are in time order."""
@@ -26,8 +28,19 @@ class Timeline:
             self.place = np.argsort(np.argsort(middles, kind="stable"))[units]
 
     def blocks(self, k: int) -> Rows:
-        """The block of each row. Groups stand in the order of their mean times."""
-        return self._cut(self.place, k)
+        """The block of each row. Groups stand in the order of their mean times.
+
+        A class that lies mostly in one block could not be learnt for it, so it is cut on its own.
+        """
+        blocks = self._cut(self.place, k)
+        for label in range(len(self.sampler.class_sizes)):
+            rows = self.sampler.labels == label
+            places = np.unique(self.place[rows])
+            is_crowded = np.bincount(blocks[rows]).max() > _CROWDED * rows.sum()
+            if self.sampler.has_classes and is_crowded and len(places) >= k:
+                together = np.isin(self.place, places)
+                blocks[together] = self._cut(self.place[together], k)
+        return blocks
 
     def blocked(self, k: int, gap: int) -> Iterator[Split]:
         block_of_row = self.blocks(k)
@@ -42,7 +55,7 @@ class Timeline:
 
     def forward(self, k: int, gap: int) -> Iterator[Split]:
         """With groups, a block's groups are validated from its start on, and others train."""
-        stretch_of_row, block_of_row = self._cut(self.moment, k + 1), self.blocks(k + 1)
+        stretch_of_row, block_of_row = self._cut(self.moment, k + 1), self._cut(self.place, k + 1)
         for block in range(1, k + 1):
             held = block_of_row == block
             start = min(self.moment[stretch_of_row == block].min(), self.moment[held].max())

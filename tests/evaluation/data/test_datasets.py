@@ -15,16 +15,17 @@ from svmtune.experiments.cli.inspect import command
 
 
 def test_built_in_sets_are_small_and_read_without_remark():
-    assert find_sources() == list(BUILT_IN)
-    assert len(BUILT_IN) >= 8
+    assert find_sources() + find_sources(task="regression") == list(BUILT_IN)
+    assert (len(find_sources()), len(BUILT_IN)) == (14, 24)
     for name in BUILT_IN:
-        dataset = load_dataset(name)
-        assert (dataset.name, dataset.notes) == (name, ())
+        dataset = load_dataset(name, time="series")
+        assert (dataset.name, dataset.task, dataset.notes) == (name, BUILT_IN[name].task, ())
         assert 100 <= dataset.rows <= 650
         assert dataset.fingerprint() == load_dataset(name).fingerprint()
 
 
 def test_rules_give_the_published_class_sizes():
+    assert load_dataset("tic-tac-toe").rows == 958 // 2
     assert load_dataset("monks-1").class_counts == {0: 216, 1: 216}
     assert load_dataset("monks-2").class_counts == {0: 290, 1: 142}
     assert load_dataset("balance-scale").class_counts == {"balanced": 49, "left": 288, "right": 288}
