@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from svmtune.evaluation.resampling.chronology import Timeline
+from svmtune.evaluation.resampling.chronology import ENOUGH_ROWS, Timeline
 from svmtune.evaluation.resampling.names import Procedure, UnsuitableProcedure, check_procedure
 from svmtune.evaluation.resampling.sampling import Rows, Sampler, Split
 from svmtune.evaluation.resampling.seeds import derive_seed
 
+_ENOUGH_OF_A_CLASS = 10
 MAX_SPLITS = 10_000
 MAX_INDICES = 50_000_000  # splits × rows: 400 MB of indices
 
@@ -24,11 +25,26 @@ def default_procedure(
     groups: ArrayLike | None = None,
     time: ArrayLike | None = None,
     horizon: int | None = None,
+    *,
+    outer: bool = False,
 ) -> str:
-    """The name of the cross-validation that suits these rows. A forecast has a `horizon`."""
+    """The name of the cross-validation that suits these rows. A forecast has a `horizon`.
+
+    In time, blocks choose the better setting, as they use every row. But they train on both sides
+    of a drift, so an `outer` estimate runs forward, if the rows can teach every class early on.
+    """
     if horizon:
         return f"forward{folds}gap{horizon}"
-    return f"kf{folds}" if time is None else f"blocked{folds}"
+    if time is None:
+        return f"kf{folds}"
+    sampler = Sampler(strata, None, groups)
+    timeline = Timeline(sampler, time)
+    if outer and groups is None and timeline.moments > 2 * folds:
+        earliest = sampler.labels[next(timeline.forward(folds, 0))[0]]
+        sizes = np.bincount(earliest, minlength=len(sampler.class_sizes))
+        if len(earliest) >= ENOUGH_ROWS and sizes.min() >= _ENOUGH_OF_A_CLASS:
+            return f"forward{folds}"
+    return f"blocked{min(folds, max(timeline.moments, 2)) if groups is None else folds}"
 
 
 def make_splits(
