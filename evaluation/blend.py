@@ -62,7 +62,10 @@ class BlendedSVM:
         return {"members": [member.state() for member in self.members], "shares": self.shares}
 
 
-def svm_from_state(state: dict[str, Any]) -> FittedSVM | BlendedSVM:
+AnySVM = FittedSVM | BlendedSVM
+
+
+def svm_from_state(state: dict[str, Any]) -> AnySVM:
     """The SVM, or the blend, whose `state` this is."""
     if "members" not in state:
         return FittedSVM.from_state(state)

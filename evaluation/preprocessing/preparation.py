@@ -100,6 +100,7 @@ def learn_scaling(table: Coded, drawn: np.ndarray, scaling: str, fills_gaps: boo
         learnt["medians"] = _medians(numbers)
         _fill(numbers, learnt["medians"])
     if scaling == "ranks":
+        numbers.sort(axis=0)  # only each column's moments are still wanted, and this ranks faster
         learnt["quantiles"] = _quantiles(numbers)
         _rank(numbers, learnt["quantiles"])
     if scaling != "none":
@@ -139,22 +140,25 @@ def _fill(numbers: Any, medians: np.ndarray) -> None:
         np.copyto(numbers, medians, where=np.isnan(numbers))
 
 
-def _quantiles(numbers: np.ndarray) -> np.ndarray:
-    places = np.linspace(0, len(numbers) - 1, min(QUANTILES, max(len(numbers), 2)))
-    ordered = np.sort(numbers, axis=0)
+def _quantiles(ordered: np.ndarray) -> np.ndarray:
+    places = np.linspace(0, len(ordered) - 1, min(QUANTILES, max(len(ordered), 2)))
     below, above = ordered[places.astype(int)], ordered[np.ceil(places).astype(int)]
     return below + (above - below) * (places % 1)[:, None]
 
 
 def _rank(numbers: np.ndarray, quantiles: np.ndarray) -> None:
     """Put each value's rank, from 0 to 1, in its place, as `QuantileTransformer` does."""
-    ranks = np.linspace(0, 1, len(quantiles))
-    for column, knots in zip(numbers.T, np.ascontiguousarray(quantiles.T), strict=True):
-        # From both ends, so that equal values get the middle of their ranks.
-        rising, falling = np.interp(column, knots, ranks), np.interp(-column, -knots[::-1], ranks)
-        is_lowest, is_highest = column == knots[0], column == knots[-1]
-        column[:] = (rising + 1 - falling) / 2
-        column[is_highest], column[is_lowest] = 1, 0
+    ranks, columns = np.linspace(0, 1, len(quantiles)), numbers.T.copy()
+    is_lowest, is_highest = numbers == quantiles[0], numbers == quantiles[-1]
+    inner = quantiles[1:-1]
+    has_ties = ((inner == quantiles[2:]) & (quantiles[0] < inner) & (inner < quantiles[-1])).any(0)
+    for column, knots, is_tied in zip(columns, quantiles.T.copy(), has_ties, strict=True):
+        found = np.interp(column, knots, ranks)
+        if is_tied:  # from both ends, so that equal values get the middle of their ranks
+            found = (found + 1 - np.interp(-column, -knots[::-1], ranks)) / 2
+        column[:] = found
+    numbers[:] = columns.T
+    numbers[is_highest], numbers[is_lowest] = 1, 0
 
 
 def _moments(numbers: Any) -> tuple[np.ndarray, np.ndarray]:

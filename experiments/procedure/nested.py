@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from svmtune.evaluation.blend import BlendedSVM
+from svmtune.evaluation.blend import AnySVM
 from svmtune.evaluation.engine.interface import Predictions
-from svmtune.evaluation.fitted import FittedSVM
 from svmtune.evaluation.metrics import Metric
 from svmtune.evaluation.problem import Problem, take_rows
 from svmtune.evaluation.tasks import Task
@@ -26,9 +25,9 @@ class OuterFold:
     training: Problem
     found: Found
     deadline: float = math.inf  # for the fits
-    _models: dict[tuple[Any, ...], FittedSVM | BlendedSVM] = field(default_factory=dict)
+    _models: dict[tuple[Any, ...], AnySVM] = field(default_factory=dict)
 
-    def model(self, choice: Choice | None = None) -> FittedSVM | BlendedSVM:
+    def model(self, choice: Choice | None = None) -> AnySVM:
         choice = choice or self.found.choice
         if not any(choice.recipe is recipe for recipe in self.found.recipes):
             return fit(choice, self.training, self.deadline)

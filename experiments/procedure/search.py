@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from svmtune.evaluation.blend import BlendedSVM
-from svmtune.evaluation.fitted import FittedSVM
+from svmtune.evaluation.blend import AnySVM, BlendedSVM
 from svmtune.evaluation.kernels import plain_name
 from svmtune.evaluation.problem import Problem
 from svmtune.evaluation.resampling import derive_seed
@@ -118,7 +117,7 @@ def _gathered(
     return Found(recipe, joint, result, tuple(shares), box, searched_kernels, tuple(notes))
 
 
-def fit(choice: Choice, problem: Problem, deadline: float = math.inf) -> FittedSVM | BlendedSVM:
+def fit(choice: Choice, problem: Problem, deadline: float = math.inf) -> AnySVM:
     """The choice, fitted on all of these rows. At the deadline it is taken as it stands."""
     if not choice.blended:
         return choice.recipe.learner(problem).fit(choice.point, deadline)
