@@ -59,7 +59,8 @@ def _steps(values: Floats, y: np.ndarray) -> Floats:
         place = pd.Series(classes).groupby(classes).cumcount().to_numpy()
         place = place - (np.bincount(classes)[classes] - 1) / 2
         is_copy = (place @ spread) ** 2 > 0.8 * (place @ place) * (spread**2).sum(axis=0)
-        usual = np.where(is_copy, 0, farther.mean(axis=0))
+        # A series has gone part of its way by then, and seldom all of it.
+        usual = np.where(is_copy, 0, np.minimum(2 * farther.mean(axis=0), usual))
     return near.mean(axis=0)[usual > 0] / usual[usual > 0]
 
 

@@ -7,32 +7,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from svmtune.evaluation.data.dataset import NewRows
 from svmtune.evaluation.data.dates import later_times
 from svmtune.evaluation.data.forecast import (
     ROW,
     SERIES,
+    STEPS_AHEAD,
     TIME,
     VALUE,
     Forecast,
     in_order,
+    steps_ahead,
 )
+from svmtune.evaluation.data.wording import counted, quoted
 
-NOT_ASKED = -2  # in the column ROW: a row that is only there to be looked back on
+Layout = Mapping[str, Any]
+# In the column ROW: one that is only there to be looked back on, and one that is being forecast.
+_NOT_ASKED, _ASKED = -2, -3
 
 
-def recorded(layout: Mapping[str, Any]) -> tuple[Forecast, pd.DataFrame]:
+def recorded(layout: Layout) -> tuple[Forecast, pd.DataFrame]:
     """A model's way of making rows, and the end of the history that it was trained on."""
     record = layout["forecast"]
     forecast = Forecast(*(record[each.name] for each in fields(Forecast)))
     columns = [SERIES, TIME, VALUE, *layout["features"]]
     types = {name: object if name in (SERIES, *layout["levels"]) else float for name in columns}
     tail = pd.DataFrame(record["tail"], columns=columns, dtype=object).astype(types)
-    return forecast, tail.where(tail.notna(), np.nan).assign(**{ROW: NOT_ASKED})
+    return forecast, tail.where(tail.notna(), np.nan).assign(**{ROW: _NOT_ASKED})
 
 
-def joined(
-    new: pd.DataFrame, is_dated: bool, layout: Mapping[str, Any], notes: list[str]
-) -> pd.DataFrame:
+def joined(new: pd.DataFrame, is_dated: bool, layout: Layout, notes: list[str]) -> pd.DataFrame:
     """Each series of the new history, after what training knew of the times just before it."""
     forecast, tail = recorded(layout)
     parts, continued = [], False
@@ -53,8 +57,43 @@ def joined(
     return in_order(pd.concat(parts)[tail.columns].astype(tail.dtypes))
 
 
+def rows_after(rows: NewRows, predictions: np.ndarray, layout: Layout) -> NewRows:
+    """The next `horizon` rows of a forecast, if these predictions of `rows` came true.
+
+    Other columns keep their last known values, unless the source gave later ones.
+    """
+    history = rows.history.copy()
+    asked = history.index[history[ROW] == _ASKED]
+    is_ahead = rows.ids[STEPS_AHEAD].to_numpy() > 0
+    history.loc[asked[is_ahead], VALUE] = np.asarray(predictions)[is_ahead]
+    history[ROW] = np.where(steps_ahead(history) > 0, 0, _NOT_ASKED)
+    later = rows_to_forecast(history, layout, [])
+    later.ids[STEPS_AHEAD] += rows.ids[STEPS_AHEAD].max() - later.ids[STEPS_AHEAD].min() + 1
+    return later
+
+
+def rows_to_forecast(history: pd.DataFrame, layout: Layout, notes: list[str]) -> NewRows:
+    forecast = recorded(layout)[0]
+    history = forecast.padded(history)
+    X, last, has_lags = forecast.rows(history)
+    ahead = steps_ahead(history)
+    asked = has_lags & (history[ROW] != _NOT_ASKED).to_numpy() & (ahead <= forecast.horizon)
+    if not asked.any():
+        raise ValueError(
+            f"A forecast needs the last {counted(forecast.lags, 'value')} of "
+            f"{quoted(forecast.target)}. Give more rows, or ones that go on from those of training."
+        )
+    if early := int((~has_lags & (history[ROW] >= 0).to_numpy()).sum()):
+        notes.append(f"No forecast for {counted(early, 'row')} with too few values before them.")
+    values = history[VALUE][asked]
+    y = values.astype(object).where(values.notna(), None).to_numpy() if values.count() else None
+    ids = forecast.ids(history[asked]).assign(**{STEPS_AHEAD: ahead[asked]})
+    history.loc[asked, ROW] = _ASKED
+    return NewRows(X[asked].reset_index(drop=True), ids, y, tuple(notes), last[asked], history)
+
+
 def _place(
-    rows: pd.DataFrame, past: pd.DataFrame, forecast: Forecast, layout: Mapping[str, Any]
+    rows: pd.DataFrame, past: pd.DataFrame, forecast: Forecast, layout: Layout
 ) -> np.ndarray:
     """Times for undated rows: where they repeat the training's values, or else right after."""
     values, known, times = rows[VALUE].to_numpy(), past[VALUE].to_numpy(), past[TIME].to_numpy()

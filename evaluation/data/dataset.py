@@ -1,4 +1,4 @@
-"""A data set, ready to be split and scored."""
+"""A data set, ready to be split and scored; and rows to predict."""
 
 import hashlib
 import json
@@ -199,3 +199,19 @@ class Dataset:
         first: dict[tuple[bytes, Any], int] = {}
         keys = zip(self.row_digests(), self.y.tolist(), strict=True)
         return np.array([first.setdefault(key, row) != row for row, key in enumerate(keys)])
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """One row for each row of the source, in its order.
+
+    A forecast has one for each value with enough others before it, and for the `horizon` times
+    past the last value, in time order.
+    """
+
+    X: pd.DataFrame | sparse.csr_matrix
+    ids: pd.DataFrame  # as the source spells them
+    y: np.ndarray | None  # objects, None where a row has no label; None if no row has one
+    notes: tuple[str, ...]
+    offset: np.ndarray | None = None  # of a forecast: each row's last known value
+    history: pd.DataFrame = field(default_factory=pd.DataFrame)  # for rows_after

@@ -135,7 +135,9 @@ def later_times(times: np.ndarray, count: int, are_seconds: bool) -> np.ndarray:
     """The times that follow these at their own pace, which may be months or working days."""
     if are_seconds and len(times) >= 3:
         stamps = _EPOCH + pd.to_timedelta(times[-30:], unit="s")
-        if pace := pd.infer_freq(stamps):
+        with warnings.catch_warnings(action="ignore"):  # that it will give an offset, not its name
+            pace = pd.infer_freq(stamps)
+        if pace:
             ahead = pd.date_range(stamps[-1], periods=count + 1, freq=pace)[1:]
             return (ahead - _EPOCH).total_seconds().to_numpy()
     step = np.median(np.diff(times[-30:])) if len(times) > 1 else 1

@@ -1,7 +1,7 @@
 """Reading rows to predict, with the columns and types that a model was trained on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,16 +9,13 @@ import pandas as pd
 from scipy import sparse
 
 from svmtune.evaluation.data.columns import ColumnReader, build_frame
-from svmtune.evaluation.data.continuing import NOT_ASKED, joined, recorded
+from svmtune.evaluation.data.continuing import joined, recorded, rows_to_forecast
+from svmtune.evaluation.data.dataset import NewRows
 from svmtune.evaluation.data.dates import read_time
 from svmtune.evaluation.data.forecast import (
-    ROW,
     SERIES,
-    STEPS_AHEAD,
-    VALUE,
     make_history,
     row_numbers,
-    steps_ahead,
 )
 from svmtune.evaluation.data.formats.grid import Purpose
 from svmtune.evaluation.data.formats.header import edge_positions
@@ -31,23 +28,6 @@ from svmtune.evaluation.data.table import FileOptions, SparseBlock, Table
 from svmtune.evaluation.data.wording import counted, names_of, quoted
 
 Layout = Mapping[str, Any]
-_ASKED = -3
-
-
-@dataclass(frozen=True, eq=False)
-class NewRows:
-    """One row for each row of the source, in its order.
-
-    A forecast has one for each value with enough others before it, and for the `horizon` times
-    past the last value, in time order.
-    """
-
-    X: pd.DataFrame | sparse.csr_matrix
-    ids: pd.DataFrame  # as the source spells them
-    y: np.ndarray | None  # objects, None where a row has no label; None if no row has one
-    notes: tuple[str, ...]
-    offset: np.ndarray | None = None  # of a forecast: each row's last known value
-    history: pd.DataFrame = field(default_factory=pd.DataFrame)  # for rows_after
 
 
 def read_new_rows(source: Any, layout: Layout, **file_options: Any) -> NewRows:
@@ -58,7 +38,7 @@ def read_new_rows(source: Any, layout: Layout, **file_options: Any) -> NewRows:
     if layout["version"] > LAYOUT_VERSION:
         raise ValueError("The model's columns were recorded by a newer svmtune. Upgrade svmtune.")
     if source is None and "forecast" in layout:
-        return _rows_to_forecast(recorded(layout)[1], layout, [])
+        return rows_to_forecast(recorded(layout)[1], layout, [])
     options = FileOptions(**file_options)
     options = replace(options, missing=(*options.missing, *layout["missing"]))
     purpose = Purpose([layout["target"]], layout["columns"], every_row=True)
@@ -104,42 +84,7 @@ def _read_series(
         raise ValueError(f"Column {quoted(forecast.time_column)} has empty cells. Fill them in.")
     values = _read_column(reader, layout, forecast.target, found[forecast.target], notes)
     history = joined(make_history(X, values, time, series), is_dated, layout, notes)
-    return _rows_to_forecast(history, layout, notes)
-
-
-def rows_after(rows: NewRows, predictions: np.ndarray, layout: Layout) -> NewRows:
-    """The next `horizon` rows of a forecast, if these predictions of `rows` came true.
-
-    Other columns keep their last known values, unless the source gave later ones.
-    """
-    history = rows.history.copy()
-    asked = history.index[history[ROW] == _ASKED]
-    is_ahead = rows.ids[STEPS_AHEAD].to_numpy() > 0
-    history.loc[asked[is_ahead], VALUE] = np.asarray(predictions)[is_ahead]
-    history[ROW] = np.where(steps_ahead(history) > 0, 0, NOT_ASKED)
-    later = _rows_to_forecast(history, layout, [])
-    later.ids[STEPS_AHEAD] += rows.ids[STEPS_AHEAD].max() - later.ids[STEPS_AHEAD].min() + 1
-    return later
-
-
-def _rows_to_forecast(history: pd.DataFrame, layout: Layout, notes: list[str]) -> NewRows:
-    forecast = recorded(layout)[0]
-    history = forecast.padded(history)
-    X, last, has_lags = forecast.rows(history)
-    ahead = steps_ahead(history)
-    asked = has_lags & (history[ROW] != NOT_ASKED).to_numpy() & (ahead <= forecast.horizon)
-    if not asked.any():
-        raise ValueError(
-            f"A forecast needs the last {counted(forecast.lags, 'value')} of "
-            f"{quoted(forecast.target)}. Give more rows, or ones that go on from those of training."
-        )
-    if early := int((~has_lags & (history[ROW] >= 0).to_numpy()).sum()):
-        notes.append(f"No forecast for {counted(early, 'row')} with too few values before them.")
-    values = history[VALUE][asked]
-    y = values.astype(object).where(values.notna(), None).to_numpy() if values.count() else None
-    ids = forecast.ids(history[asked]).assign(**{STEPS_AHEAD: ahead[asked]})
-    history.loc[asked, ROW] = _ASKED
-    return NewRows(X[asked].reset_index(drop=True), ids, y, tuple(notes), last[asked], history)
+    return rows_to_forecast(history, layout, notes)
 
 
 def _is_id(table: Table, position: int) -> bool:

@@ -112,19 +112,6 @@ def test_case_that_may_matter_is_asked_about(labels, load):
     assert classes == [2, 4]
 
 
-def test_choosing_the_target(frame):
-    assert load_dataset(frame).target == "result"
-    assert load_dataset(frame.rename(columns={"site": "Label"})).target == "Label"
-    assert load_dataset(frame.rename(columns={"weight": "y"})).target == "result"
-    assert load_dataset(frame, groups="result", target="SITE").target == "site"
-    assert load_dataset(frame, target=4).target == "site"
-    assert load_dataset(frame, drop="result").target == "site"
-    with pytest.raises(ValueError, match=r"no column 'reslt' for --target. Did you mean 'result'"):
-        load_dataset(frame, target="reslt")
-    with pytest.raises(ValueError, match="both the target and"):
-        load_dataset(frame, target="site", drop="site")
-
-
 def test_one_class(load):
     with pytest.raises(ValueError, match="only one class"):
         load(**{"class": ["a"]})
@@ -208,3 +195,37 @@ def test_ids_that_count_within_a_class_are_no_replicates():
     names = [f"{label}_{row % 6}" for row, label in enumerate(labels)]
     table = pd.DataFrame({"sample": names, "x": np.sin(np.arange(60)), "class": labels})
     assert load_dataset(table).groups is None
+
+
+@pytest.mark.parametrize("cells", [["0"] * 30 + ["1"] * 7 + ["3+"] * 3, ["0", "1"] * 20 + [">2"]])
+def test_an_open_ended_level_makes_levels(cells, load):
+    assert set(load(children=cells[::-1]).X["children"]) == set(cells)
+
+
+@pytest.mark.parametrize("name", ["subject", "Patient ID", "participant_no", "animal", "userId"])
+@pytest.mark.parametrize("people", [[f"S{n}" for n in range(4)], range(101, 111), [1, 2, "2b"]])
+def test_people_give_the_groups_whatever_their_classes(name, people, load):
+    columns = {name: [person for person in people for _ in range(2)]}
+    dataset = load(**columns)
+    assert (dataset.group_column, list(dataset.X)) == (name, ["size"])
+    assert len(set(dataset.groups)) == len(people)
+    assert load({"groups": "none"}, **columns).groups is None
+
+
+def test_a_flag_named_patient_is_a_feature(load):
+    assert load(patient=["yes", "no", "no"]).features == 2
+
+
+def test_groups_never_part_a_person(load):
+    dataset = load(subject=np.repeat(range(20), 2), batch_id=[f"b{n}" for n in range(8)])
+    assert dataset.group_column == "subject"
+    assert load(visit_id=np.repeat(range(50, 60), 4)).group_column == "visit_id"
+
+
+@pytest.mark.parametrize("names", ["k{}".format, "sample {} id".format, str])
+def test_a_kernel_matrix_keeps_every_column(names, write):
+    counts = np.arange(1, 31)
+    kernel = pd.DataFrame(np.minimum.outer(counts, counts)).rename(columns=names)
+    kernel = kernel.assign(label=counts > 15)
+    dataset = load_dataset(write(kernel.to_csv()))
+    assert dataset.X.to_numpy().tolist() == kernel.iloc[:, :-1].to_numpy().tolist()

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from scipy.io import savemat
 from sklearn.datasets import _openml, dump_svmlight_file
 from sklearn.svm import SVC
 
-from svmtune.evaluation.data import load_dataset
+from svmtune.evaluation.data import load_dataset, read_new_rows
 
 ARFF = """% a comment
 @RELATION 'a set'
@@ -52,6 +53,76 @@ def test_keel_names_its_target(write):
     )
     dataset = load_dataset(write(header + "\n@data\np, 1\nq, <null>\n", "k.dat"))
     assert (dataset.target, dataset.X["A"].fillna(-1).tolist()) == ("Out", [1, -1])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["1.5\t'5% a'\tp\n2 b q", "1.5,'5% a',p % a note, it's so\n2,b,q", "1.5,'5% a',p,{2}\n2,b,q"],
+)
+def test_arff_with_tabs_comments_and_weights(rows, write):
+    header = "@relation r\n@attribute a real % cm\n@attribute b string\n@attribute c {p,q}\n@data\n"
+    dataset = load_dataset(write(header + rows))
+    assert (dataset.X.to_numpy().tolist(), [*dataset.y]) == ([[1.5, "5% a"], [2, "b"]], ["p", "q"])
+    assert np.array_equal(dataset.weights, [2, 1] if "{" in rows else None)
+
+
+@pytest.mark.parametrize(
+    "roles", ["@inputs x\n@outputs Class", "@outputs leak, Class", "@inputs x"]
+)
+def test_only_keel_inputs_are_features(roles, write):
+    header = "@relation k\n@attribute Class {p,q}\n@attribute leak {p,q}\n@attribute x real\n"
+    path = write(f"{header}{roles}\n@data\np,p,1.5\nq,q,2.5\n")
+    assert (load_dataset(path).target, list(load_dataset(path).X)) == ("Class", ["x"])
+    assert list(load_dataset(path, "leak").X) == ["x"]
+    with pytest.raises(ValueError, match="--target"):
+        load_dataset(
+            write(path.read_text().replace("Class", "other").replace("@outputs other", ""))
+        )
+
+
+def test_libsvm_queries_are_groups(write):
+    dataset = load_dataset(write("0 qid:4 1:2\n1 qid:4 2:3\n1 qid:9 1:1\n"))
+    assert (dataset.groups.tolist(), dataset.features) == (["4", "4", "9"], 2)
+
+
+def test_a_million_empty_columns_cost_nothing(write):
+    dataset = load_dataset(write("0 1:2 900000:1\n1 1999999:3\n"))
+    assert dataset.X.toarray().tolist() == [[2, 1, 0], [0, 0, 3]]
+    assert dataset.summary()["features"] == 1_999_999
+    rows = read_new_rows(write("0 5:1 1999999:4\n"), dataset.layout)
+    assert rows.X.toarray().tolist() == [[0, 0, 4]]
+
+
+def test_a_libsvm_kernel_loses_its_row_numbers(write):
+    dataset = load_dataset(write("0 0:1 1:4 2:1\n1 0:2 1:1 2:5\n"))
+    assert dataset.X.toarray().tolist() == [[4, 1], [1, 5]]
+
+
+@pytest.mark.parametrize("store", [np.array, np.transpose, sparse.csc_matrix])
+@pytest.mark.parametrize("labels", [np.arange(12) % 3, np.array(["a", "bb"] * 6, object)])
+def test_matlab(store, labels, tmp_path):
+    X = np.arange(36.0).reshape(3, 12).T
+    savemat(tmp_path / "set.mat", {"fea": store(X), "gnd": labels, "about": "a test"})
+    dataset = load_dataset(tmp_path / "set.mat")
+    assert sparse.csr_matrix(dataset.X).toarray().tolist() == X.tolist()
+    assert dataset.y.tolist() == labels.tolist()
+    assert read_new_rows(tmp_path / "set.mat", dataset.layout).y.tolist() == labels.tolist()
+
+
+def test_matlab_with_two_matrices(tmp_path):
+    X, y = np.arange(36.0).reshape(12, 3), np.arange(12) % 2
+    savemat(tmp_path / "set.mat", {"train": X, "ytrain": y, "test": X[:6], "ytest": y[:6]})
+    with pytest.raises(ValueError, match="--sheet"):
+        load_dataset(tmp_path / "set.mat")
+    assert load_dataset(tmp_path / "set.mat", sheet="test").target == "ytest"
+
+
+def test_lists_of_one_length_are_columns(frame):
+    vectors = np.random.default_rng(0).normal(size=(40, 3))
+    frame.insert(1, "embedding", [None, *vectors[1:]])
+    X = load_dataset(frame).X
+    assert list(X)[:5] == ["weight", "embedding 1", "embedding 2", "embedding 3", "cost"]
+    assert X.iloc[1:, 1:4].to_numpy().tolist() == vectors[1:].tolist()
 
 
 def test_sparse_arff_omits_zeros_and_the_first_class(write):
@@ -109,6 +180,19 @@ def test_two_tables_need_a_sheet(workbook, frame, check_read):
     check_read(load_dataset(path, sheet="1"), frame)
     with pytest.raises(ValueError, match="no sheet 'other'"):
         load_dataset(path, sheet="other")
+
+
+def test_merged_cells_and_hidden_sheets(workbook, frame, check_read):
+    frame["result"] = np.repeat(["a", "b"] * 5, 4)
+    path = workbook(Old=frame[:30], Data=frame)
+    book = pytest.importorskip("openpyxl").load_workbook(path)
+    book["Old"].sheet_state, book.active = "hidden", 1
+    book["Data"]["B1"] = "A title"
+    for cells in ["B1:F1", *(f"F{row}:F{row + 3}" for row in range(4, 44, 4))]:
+        book["Data"].merge_cells(cells)
+    book.save(path)
+    check_read(load_dataset(path), frame)
+    assert load_dataset(path, sheet="Old").rows == 30
 
 
 def test_an_error_cell_in_a_workbook_is_named(workbook, frame):

@@ -92,6 +92,11 @@ def test_arrays():
     assert read_new_rows((X, [1, 0] * 5), layout).y.tolist() == [1, 0] * 5
 
 
+def test_the_first_version_of_a_layout_still_reads(frame, layout):
+    first = {key: value for key, value in layout.items() if key != "task"} | {"version": 1}
+    assert read_new_rows(frame, first).y.tolist() == frame.result.tolist()
+
+
 def test_a_later_version_is_refused(frame, layout):
     with pytest.raises(ValueError, match="newer"):
         read_new_rows(frame, {**layout, "version": 99})

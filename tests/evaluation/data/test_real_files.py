@@ -53,12 +53,26 @@ def test_formats(name, data_folder):
     )
 
 
+def test_regression_sets_need_no_flag(data_folder):
+    datasets = [
+        load_dataset(path, time="series") for path in find_sources(data_folder / "regression")
+    ]
+    assert [dataset.task for dataset in datasets] == ["regression"] * 18
+    assert {
+        each.name: each.left_out for each in datasets if each.left_out or each.time is not None
+    } == {"bike-days": {"dteday": "the time"}}
+
+
 def indexed(folder, count):
     index = pd.read_csv(folder / "index.csv", index_col="name")
     sources = find_sources(folder)
     assert len(sources) == count
     for source in sources:
-        dataset = load_dataset(source)
+        dataset = load_dataset(source, time="series")
+        is_series = dataset.name in ("ozone", "wall-following") or "vowel" in dataset.name
+        assert (dataset.time is not None) == (is_series and "reduced" not in dataset.name), (
+            dataset.name
+        )
         listed = index.loc[dataset.name]
         read = (dataset.rows, dataset.features, dataset.classes, dataset.groups)
         assert read == (listed.rows, listed.features, listed.classes, None), dataset.name

@@ -188,6 +188,19 @@ def test_a_header_of_numbers_is_no_row(names, write):
     assert load_dataset(write(as_csv(table.set_axis(names, axis=1)))).rows == 30
 
 
+def test_numbers_far_from_their_columns_are_a_header(write):
+    path = write("dataset,25,50,100\na,0.73,0.75,0.81\nb,0.77,0.84,0.82\nc,0.74,0.82,0.70\n")
+    assert list(read_table(path)) == ["dataset", "25", "50", "100"]
+
+
+def test_a_header_with_repeated_names_is_no_row(write):
+    path = write(
+        "probe,1,flag,3,flag\n" + "".join(f"p{n},{n % 7},on,{n % 5},off\n" for n in range(20))
+    )
+    with pytest.raises(ValueError, match="--header"):
+        load_dataset(path)
+
+
 def test_a_doubtful_first_row_is_asked_about(write):
     path = write("7,3,kind\n" + "1.5,2,a\n2.5,4,b\n" * 10)
     with pytest.raises(ValueError, match="--header or --no-header"):
