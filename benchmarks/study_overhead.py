@@ -74,7 +74,7 @@ def bare_loop(folder: Path, repeats: int) -> float:
     runner.load(plan.data("wine"))
     with threadpool_limits(1):
         start = time.process_time()
-        for cell in plan.cells():
+        for cell in plan.cells:
             runner.run(cell)
         return time.process_time() - start
 

@@ -12,9 +12,10 @@ from typing import Any
 
 import pandas as pd
 
-from svmtune.experiments.results.files import write_csv
-from svmtune.experiments.results.folders import check_folder
+from svmtune.experiments.results.files import csv_text, write_atomically
+from svmtune.experiments.results.folders import check_folder, replacing
 from svmtune.experiments.results.store import holds_store, write_store
+from svmtune.experiments.results.study import StudyResults
 from svmtune.experiments.study.execution import choose_resources
 from svmtune.experiments.study.plan import make_plan
 from svmtune.experiments.study.session import Session, connected
@@ -46,8 +47,8 @@ def compare(
 
     `data` is a file, folder, built-in name, `Dataset` or (X, y), a list of those, or a mapping
     from names to them. `tuners` holds names, FILE.py:CLASS texts, classes or instances. `settings`
-    takes every key of a study file, such as budget, repeats, seed, protocol, resampling, outer,
-    kernel, space, metric, objective and baseline; they override `study` and `preset`.
+    takes every key of a study file, such as budget, repeats, seed, protocol, check, task, kernel,
+    features, space, metric, objective and baseline; they override `study` and `preset`.
 
     `out` gets the store, runs.csv and the report, and the same call resumes there. Without it the
     results last as long as the returned object, and no report is written. With `dry_run` nothing
@@ -67,7 +68,7 @@ def compare(
         with write_store(folder) as store:
             results = session.run(store, command)
             if temporary is None:
-                write_csv(results.runs, folder / "runs.csv")
+                _write_runs(results, folder)
             _refuse_if_all_skipped(results.runs)
             if temporary is None and report:
                 from svmtune.experiments.reporting import write_report
@@ -90,6 +91,28 @@ class _TemporaryFolder:
 def _note(text: str, quiet: bool) -> None:
     if not quiet:
         print(text, file=sys.stderr)
+
+
+def _write_runs(results: StudyResults, folder: Path) -> None:
+    """Write runs.csv and check.csv. A report of other runs goes in the same step."""
+    parts = {"runs.csv": results, "check.csv": results.check}
+    new = {name: csv_text(part.runs).encode() for name, part in parts.items() if part}
+    if new == {name: (folder / name).read_bytes() for name in parts if (folder / name).exists()}:
+        return
+    stale = list(parts)
+    if (folder / "report.html").exists():
+        from svmtune.experiments.reporting import report_files
+
+        stale += report_files(folder)
+    try:
+        with replacing(folder, stale) as staging:
+            for name, content in new.items():
+                write_atomically(staging / name, content)
+    except PermissionError as error:
+        raise PermissionError(
+            f"Cannot replace {error.filename}. If it is open in a program such as Excel, close it "
+            "and run the same command again. Every run is stored."
+        ) from error
 
 
 def _refuse_if_all_skipped(runs: pd.DataFrame) -> None:

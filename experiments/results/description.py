@@ -10,11 +10,14 @@ _DEFINITION = {
     "higher_is_better": True,
     "metric_has_units": False,
     "features": None,
+    "blend": False,
     "size_penalty": 0.0,
     "also": {},
+    "figures": [],
     "lags": None,
     "horizon": None,
     "libraries": {},
+    "can_rerun": True,
 }
 _DATASET = {"spread": np.nan, "ordered": False, "time": None, "test_share": np.nan}
 

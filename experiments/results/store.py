@@ -7,7 +7,7 @@ of syncing is paid a few times a second.
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from svmtune.experiments.results.records import Cell, Outcome, Record
 
 STORE_NAME = "study.sqlite"
 FORMAT_VERSION = 2
+INCOMPLETE = "incomplete"
 
 _LARGE_COLUMNS = ("leaders", "history", "subsets")
 SUMMARY_COLUMNS = (
@@ -75,14 +76,21 @@ class Store:
                 (cell + outcome for cell, outcome in records),
             )
 
-    def statuses(self) -> dict[Cell, str]:
-        rows = self._connection.execute("SELECT dataset, key, repeat, fold, status FROM runs")
-        return {Cell(*row[:4]): row[4] for row in rows}
+    def statuses(self, figures: Collection[str] = ()) -> dict[Cell, str]:
+        """Each run's status, or `INCOMPLETE` for a good one that lacks one of these figures."""
+        statuses = {}
+        for *cell, status, details in self._select([*SUMMARY_COLUMNS[1:6], "details"]):
+            lacks = status == "ok" and set(figures) - json.loads(details or "{}").keys()
+            statuses[Cell(*cell)] = INCOMPLETE if lacks else status
+        return statuses
 
     def summaries(self) -> list[tuple[Any, ...]]:
-        """Each run's `SUMMARY_COLUMNS`. Reading never migrates, so an old store may lack some."""
+        return self._select(SUMMARY_COLUMNS)
+
+    def _select(self, names: Iterable[str]) -> list[tuple[Any, ...]]:
+        """Reading never migrates, so an old store may lack some of these columns."""
         present = {row[1] for row in self._connection.execute("PRAGMA table_info(runs)")}
-        columns = ", ".join(name if name in present else "NULL" for name in SUMMARY_COLUMNS)
+        columns = ", ".join(name if name in present else "NULL" for name in names)
         return self._connection.execute(f"SELECT {columns} FROM runs").fetchall()
 
     def packed(self, column: str, run: int) -> bytes:

@@ -69,9 +69,15 @@ class StudyResults:
         if self.definition["features"]:
             chosen = [search.chosen_columns() for search in self._open(searches)]
             parts.append(pd.DataFrame(chosen, searches.index, ["fitness", "selected", "columns"]))
-        details = searches["details"].dropna()
+        details = self._stored["details"].dropna()
         parts.append(pd.DataFrame(map(json.loads, details), details.index))
         return self._shown(pd.concat(parts, axis=1))
+
+    @property
+    def failed(self) -> pd.DataFrame:
+        """The runs that failed, those of the check included."""
+        runs = pd.concat([part._stored for part in (self, self.check) if part])
+        return runs.loc[runs["status"] == "failed", [*CELL_COLUMNS, "error"]]
 
     @cached_property
     def progress(self) -> pd.DataFrame:
@@ -235,6 +241,12 @@ def load_study(folder: str | os.PathLike[str]) -> StudyResults:
             .sort_values(["first", "second", "repeat", "fold"], ignore_index=True)
         )
         runs["axes"] = runs["axes"].map(tuple)
+        if "procedures" in datasets:  # a number of folds is another procedure on dated rows
+            named = dict(zip(datasets["dataset"], datasets.pop("procedures"), strict=True))
+            runs["resampling"] = [named[name][key] for name, key in runs[["dataset", "key"]].values]
+        if definition.get("objective"):
+            figures = (name for each in runs["details"].dropna() for name in json.loads(each))
+            definition["figures"] = list(dict.fromkeys(figures))
         check = results(study["check"]) if study.get("check") else None
         methods = methods.drop(columns="key")
         return StudyResults(folder.resolve(), definition, datasets, methods, runs, check)

@@ -3,21 +3,13 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from svmtune.experiments.results.records import Cell
-from svmtune.experiments.study import plugins
+from svmtune.experiments.results.store import INCOMPLETE
+from svmtune.experiments.study.facts import DATA_PARTS, FORMER_SETTINGS, Facts, gather_facts
+from svmtune.experiments.study.methods import CHECK
 from svmtune.experiments.study.plan import Plan
-from svmtune.tuners import tuner_fingerprint
 
-# What every run depends on, what the runs on one data set do, and what those of one method do.
-Facts = dict[str, dict[str, Any]]
-NO_FACTS: Facts = {"settings": {}, "data": {}, "methods": {}}
-
-_SETTINGS = (
-    *("protocol", "seed", "positive", "class_weight", "preprocess", "engine", "time_limit"),
-    *("binarise", "min_rows", "min_class_rows"),
-)
 _MOST_TO_NAME = 5
 
 
@@ -34,12 +26,13 @@ def compare_with_store(
     plan: Plan, old: Facts, statuses: Mapping[Cell, str], redo_changed: bool
 ) -> Comparison:
     """Raise if a finished run depends on something that changed, unless it may be redone."""
-    new = _facts(plan)
-    everything = _changed_settings(old["settings"], new["settings"])
+    new = gather_facts(plan)
+    before = FORMER_SETTINGS | old["settings"] if old["settings"] else {}
+    everything = _changed_settings(before, new["settings"])
     by_data = {
-        name: [f"the data set {name} (its rows, columns, labels or groups)"]
-        for name, fingerprint in new["data"].items()
-        if old["data"].get(name, fingerprint) != fingerprint
+        name: [_changed_data(name, old["data"][name], fact)]
+        for name, fact in new["data"].items()
+        if old["data"].get(name, fact) != fact
     }
     by_method = {
         key: _changed_method(old["methods"][key], method)
@@ -51,7 +44,7 @@ def compare_with_store(
         changes = everything + by_data.get(cell.dataset, []) + by_method.get(cell.method, [])
         if changes:
             stale.append(cell)
-            if status in ("ok", "timeout"):
+            if status in ("ok", "timeout", INCOMPLETE):
                 losses[cell] = changes
     if losses and not redo_changed:
         changes = list(dict.fromkeys(change for each in losses.values() for change in each))
@@ -66,32 +59,10 @@ def compare_with_store(
     finished = {cell for cell, status in statuses.items() if status != "failed"} - set(stale)
     if not redo_changed:
         _refuse_replaced_methods(plan, {c.method for c in finished if statuses[c] != "skipped"})
-    cells = list(plan.cells())
-    pending = [cell for cell in cells if cell not in finished]
-    reused = len(cells) - len(pending)
+    pending = [cell for cell in plan.cells if cell not in finished or statuses[cell] == INCOMPLETE]
+    others = [cell for cell in finished - set(plan.cells) if CHECK not in json.loads(cell.method)]
     facts = {part: old[part] | new[part] for part in new}
-    return Comparison(facts, stale, pending, reused, len(finished) - reused)
-
-
-def _facts(plan: Plan) -> Facts:
-    settings = {key: plugins.describe(getattr(plan.settings, key)) for key in _SETTINGS}
-    settings |= {
-        "folds": plugins.describe(plan.job.folds if plan.job.outer is None else None),
-        "outer": plugins.describe(plan.job.outer),
-        "metric": plan.metric,
-        "the code of the objective": plan.objective_code,
-        "the code of the metric, preprocessing or outer splitter": tuner_fingerprint(
-            [plan.job.scoring, plan.job.outer]
-        ),
-    }
-    return {
-        "settings": settings,
-        "data": {name: data.entry.fingerprint for name, data in plan.datasets.items()},
-        "methods": {
-            each.key: {"tuner": each.method.tuner_name, "code": each.code, "space": each.space}
-            for each in plan.methods
-        },
-    }
+    return Comparison(facts, stale, pending, len(plan.cells) - len(pending), len(others))
 
 
 def _changed_settings(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
@@ -104,15 +75,24 @@ def _changed_settings(old: Mapping[str, str], new: Mapping[str, str]) -> list[st
 
 def _changed_method(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
     changes = [f"the code of {new['tuner']}"] if old["code"] != new["code"] else []
-    return changes + _changed_settings({"space": old["space"]}, new)
+    return changes + _changed_settings(
+        {key: old[key] for key in old.keys() - {"tuner", "code"}}, new
+    )
+
+
+def _changed_data(name: str, old: str, new: str) -> str:
+    parts = sorted({mark.partition("=")[0] for mark in set(old.split()) ^ set(new.split())})
+    if parts and DATA_PARTS.keys() >= set(parts):
+        return f"the data set {name} ({DATA_PARTS[parts[0]]})"
+    return f"the data set {name} (its rows, columns, labels or groups)"
 
 
 def _refuse_replaced_methods(plan: Plan, stored: set[str]) -> None:
     """Another budget, procedure or kernel in place of all the stored ones is a changed setting."""
-    parts = [json.loads(key)[-3:] for key in stored]
+    parts = [key[-3:] for key in map(json.loads, stored) if CHECK not in key]
     for at, part in enumerate(("budget", "resampling", "kernel")):
         old = sorted({str(each[at]) for each in parts})
-        new = list(dict.fromkeys(str(each.row[part]) for each in plan.methods))
+        new = list(dict.fromkeys(str(each.parts[part]) for each in plan.methods))
         if old and set(old).isdisjoint(new):
             raise ValueError(
                 f"This study has changed since its runs were stored: {part} was {','.join(old)} "

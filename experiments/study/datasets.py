@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from svmtune.evaluation.data import BUILT_IN, Dataset, find_sources, load_dataset
-from svmtune.experiments.study.protocols import Problem
+from svmtune.evaluation.problem import Problem
 from svmtune.experiments.study.settings import Settings
 
 
@@ -20,19 +21,20 @@ class Entry:
 
     name: str
     problem: Problem
+    task: str
+    horizon: int | None
     fingerprint: str
-    rows: int
-    features: int
-    classes: int
+    column_names: list[str]
+    row: dict[str, Any]  # in `StudyResults.datasets`
+
+    @property
+    def rows(self) -> int:
+        return len(self.problem.y)
 
     @property
     def bytes(self) -> int:
         X = self.problem.X
-        return 12 * X.nnz if sparse.issparse(X) else 8 * self.rows * self.features
-
-    def row(self) -> dict[str, Any]:
-        sizes = {"rows": self.rows, "features": self.features, "classes": self.classes}
-        return {"dataset": self.name, **sizes}
+        return 12 * X.nnz if sparse.issparse(X) else 8 * X.size
 
 
 def load_entries(settings: Settings, say: Callable[[str], None]) -> list[Entry]:
@@ -41,10 +43,19 @@ def load_entries(settings: Settings, say: Callable[[str], None]) -> list[Entry]:
     if isinstance(settings.data, Mapping):
         named = list(zip(map(str, settings.data), given, strict=True))
     else:
-        named = [("", source) for source in find_sources(given, say=say)]
+        task = settings.reading.get("task")
+        named = [("", source) for source in find_sources(given, say=say, task=task)]
     entries: dict[str, Entry] = {}
     for name, source in named:
         dataset = load_dataset(source, name=name or None, **settings.reading)
+        first = next(iter(entries.values()), dataset)
+        if dataset.task != first.task:
+            raise ValueError(
+                f"A study has one task, but {first.name} is {first.task} and {dataset.name} is "
+                f"{dataset.task}. Run a study for each; or, if one is misread, give --task."
+            )
+        if settings.binarise and not dataset.classes:
+            raise ValueError(f"--binarise needs classes, and {dataset.name} has a numeric target.")
         dataset = dataset.binarised() if settings.binarise else dataset
         if dataset.name in entries:
             raise ValueError(
@@ -69,6 +80,7 @@ def portable_sources(settings: Settings, directory: Path) -> Any:
         return f"./{path}" if path in BUILT_IN else path
 
     sources = [portable(source) for source in _sources(settings.data)]
+    sources = sources or find_sources(task=settings.reading.get("task"))  # the list may grow
     if isinstance(settings.data, Mapping):
         return dict(zip(settings.data, sources, strict=True))
     return sources
@@ -104,6 +116,14 @@ def _entry(dataset: Dataset, settings: Settings) -> Entry:
     is_numeric = isinstance(X, pd.DataFrame) and all(dtype.kind == "f" for dtype in X.dtypes)
     if is_numeric and not hasattr(settings.preprocess, "fit"):
         X = X.to_numpy().copy(order="C")
-    problem = Problem(X, dataset.y, dataset.groups)
-    sizes = dataset.rows, dataset.features, dataset.classes
-    return Entry(dataset.name, problem, dataset.fingerprint(), *sizes)
+    problem = Problem(X, dataset.y, dataset.groups, dataset.time, dataset.weights, dataset.offset)
+    names = [str(name) for name in getattr(dataset.X, "columns", range(1, dataset.features + 1))]
+    row = {"dataset": dataset.name, "rows": dataset.rows, "features": dataset.features}
+    if dataset.classes:
+        row["classes"] = dataset.classes
+    else:
+        row |= {"classes": np.nan, "spread": float(dataset.y.std())}
+    if dataset.time is not None:
+        row |= {"ordered": True, "time": dataset.time_column or "rows"}
+    fingerprint = dataset.fingerprint()
+    return Entry(dataset.name, problem, dataset.task, dataset.horizon, fingerprint, names, row)

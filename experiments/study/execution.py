@@ -45,7 +45,7 @@ def run_cells(
     plan: Plan, cells: list[Cell], resources: Resources
 ) -> Generator[list[Record], None, None]:
     """Batches of finished runs, a few times a second. Closing the generator ends the workers."""
-    skips = [(cell, plan.datasets[cell.dataset].skipped) for cell in cells]
+    skips = [(cell, plan.folds(cell).skipped) for cell in cells]
     yield [(cell, Outcome("skipped", reason)) for cell, reason in skips if reason]
     cells = [cell for cell, reason in skips if not reason]
     if not cells:
@@ -123,7 +123,7 @@ class _Progress:
         self._bar = tqdm(
             total=sum(relative_cost(plan, cell) for cell in cells),
             desc=f"0/{len(cells)} runs",
-            bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed} spent, {remaining} left",
+            bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left{postfix}",
             smoothing=0,
             miniters=0,
             mininterval=0.2 if sys.stderr.isatty() else 10,
@@ -138,6 +138,10 @@ class _Progress:
                     name = self._plan.job.methods[cell.method].name
                     tqdm.write(f"{name} failed on {cell.dataset}: {outcome.error}", sys.stderr)
         self._done += len(batch)
+        if batch:
+            last = batch[-1][0]
+            in_check = self._plan.job.methods[last.method].in_check
+            self._bar.set_postfix_str(last.dataset + " (nested check)" * in_check, refresh=False)
         self._bar.set_description_str(f"{self._done}/{self._total} runs", refresh=False)
         self._bar.update(sum(relative_cost(self._plan, cell) for cell, _ in batch))
 

@@ -1,20 +1,24 @@
 """The methods of a study: every kernel × tuner × budget × resampling procedure."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from svmtune.experiments.results.study import RUN_COLUMNS
-from svmtune.experiments.spaces import make_space, own_space, plain_name, space_text
+from svmtune.experiments.procedure import Recipe
+from svmtune.experiments.procedure.recipe import AUTO
+from svmtune.experiments.procedure.search import planned_evaluations
 from svmtune.experiments.study import plugins
-from svmtune.experiments.study.protocols import Method
+from svmtune.experiments.study.designs import in_forecast
+from svmtune.experiments.study.job import Method
+from svmtune.experiments.study.rivals import LAST_VALUE, RIVALS, UNTUNED
 from svmtune.experiments.study.settings import Settings
 from svmtune.tuners import (
-    Space,
     Tuner,
+    Variant,
     make_tuner,
+    read_tuners,
     tuner_fingerprint,
     tuner_identity,
     tuner_options,
@@ -22,113 +26,144 @@ from svmtune.tuners import (
 from svmtune.tuners.algorithms.population import PopulationTuner
 from svmtune.tuners.plugins.specs import parse_spec
 
+CHECK = "check"  # in a key, where the procedure stands
+
+
+@dataclass(frozen=True)
+class Entrant:
+    variant: Variant
+    spelling: str  # as typed, without its display name
+    identity: str
+    origin: str  # tells apart two files' classes of one name
+    tuner: Tuner
+    packed: bytes
+    code: str
+    recipe: dict[str, Any]  # what a rival changes
+
 
 @dataclass(frozen=True)
 class PlannedMethod:
-    key: str  # its name in the store, which does not change when other methods join it
     method: Method
-    row: dict[str, Any]  # its row in `StudyResults.methods`
-    code: str
-    space: str
+    entrant: Entrant
+    parts: dict[str, Any]  # tuner, budget, resampling and kernel, as runs.csv has them
+
+    @property
+    def key(self) -> str:
+        """Its name in the store, which neither other methods nor a display name change."""
+        parts, entrant = self.parts, self.entrant
+        procedure = CHECK if self.method.in_check else parts["resampling"]
+        return json.dumps(
+            [entrant.identity, entrant.origin, parts["budget"], procedure, parts["kernel"]]
+        )
+
+    @property
+    def code(self) -> str:
+        recipe = self.method.recipe
+        return self.entrant.code + "".join(
+            map(tuner_fingerprint, (recipe.resampling, recipe.kernel, recipe.space))
+        )
+
+    def in_check(self) -> "PlannedMethod":
+        return replace(self, method=replace(self.method, in_check=True))
+
+    def row(self) -> dict[str, Any]:
+        """Its row in `StudyResults.methods`, but for what depends on the data."""
+        tuner, variant = self.entrant.tuner, self.entrant.variant
+        options = tuner_options(tuner)
+        if isinstance(tuner, PopulationTuner):
+            options["population"], options["generations"] = tuner.plan(self.parts["budget"])
+        swept, value = next(iter(variant.swept.items()), (None, None))
+        row = {"key": self.key, "method": self.method.name, **self.parts, "options": options}
+        row |= {"family": variant.family or variant.name, "swept": swept, "swept_value": value}
+        row["stops_early"] = tuner.stops_early
+        return json.loads(json.dumps(row, default=plugins.describe, skipkeys=True))
 
 
-@dataclass(frozen=True)
-class _Entrant:
-    name: str  # as typed
-    origin: str  # tells apart two files' classes of one name
-    tuner: Tuner
-    code: str
-    packed: bytes
-
-
-def plan_methods(settings: Settings) -> list[PlannedMethod]:
-    if settings.objective is not None and len(settings.kernel) > 1:
-        raise ValueError("An objective of your own chooses its kernel itself. Leave --kernel out.")
-    entrants = [_enter(spec, settings.directory("tuners")) for spec in settings.tuners]
+def plan_methods(settings: Settings, shared: Recipe) -> list[PlannedMethod]:
+    variants = read_tuners(settings.tuners, settings.directory("tuners"))
+    if settings.is_forecast and LAST_VALUE not in [variant.spec for variant in variants]:
+        variants += read_tuners(LAST_VALUE)
+    entrants = [_enter(variant, settings) for variant in variants]
     procedures = settings.resampling if settings.nested else [None]
+    if settings.is_forecast:
+        procedures = [in_forecast(procedure, "forward") for procedure in procedures]
     varies = {
         "kernel": len(settings.kernel) > 1,
-        "tuner": len(entrants) > 1,
+        "tuner": len(variants) > 1 or variants[0].named,
         "budget": any(len(settings.for_kernel(k, "budget")) > 1 for k in settings.kernel),
         "resampling": len(procedures) > 1,
     }
     named_by = [part for part, does in varies.items() if does] or ["tuner"]
 
-    planned: dict[str, PlannedMethod] = {}
-    for kernel in settings.kernel:
-        space = _space(settings, kernel)
-        budgets = settings.for_kernel(kernel, "budget")
+    planned: list[PlannedMethod] = []
+    for given in settings.kernel:
+        kernel = plugins.load_function(given, settings.directory("kernel"))
+        space = plugins.load_space(settings.for_kernel(given, "space"), settings.directory("space"))
+        budgets = settings.for_kernel(given, "budget")
         for entrant, budget, procedure in product(entrants, budgets, procedures):
-            each = _plan(entrant, budget, procedure, kernel, space, named_by)
-            name = each.method.name
-            if each.key in planned or any(name == old.method.name for old in planned.values()):
+            own = {"kernel": kernel, "space": space, "resampling": procedure, **entrant.recipe}
+            blends = settings.blend and kernel == AUTO and entrant.identity not in UNTUNED
+            recipe = replace(shared, blend=blends, budget=None, **own)
+            if budget == AUTO:
+                budget = planned_evaluations(replace(recipe, tuner=entrant.tuner))
+            recipe = replace(recipe, budget=budget)
+            parts = {
+                "tuner": entrant.spelling,
+                "budget": budget,
+                "resampling": f"kf{procedure}" if isinstance(procedure, int) else _text(procedure),
+                "kernel": getattr(kernel, "__name__", None) or _text(kernel),
+            }
+            words = parts | {"tuner": entrant.variant.name}
+            if isinstance(procedure, int) and len(procedures) > 1:
+                words["resampling"] = f"{procedure}-fold"
+            name = " ".join(str(words[part]) for part in named_by)
+            each = PlannedMethod(
+                Method(name, entrant.identity, entrant.packed, recipe), entrant, parts
+            )
+            if any(each.key == old.key or name == old.method.name for old in planned):
                 raise ValueError(
                     f"The study has the method {name} twice. List each tuner, budget, procedure "
                     "and kernel once, and give tuners of your own different names."
                 )
-            planned[each.key] = each
-    return list(planned.values())
+            planned.append(each)
+    return planned
 
 
-def choose_baseline(settings: Settings, methods: list[PlannedMethod]) -> str | None:
+def choose_baseline(settings: Settings, rows: list[dict[str, Any]]) -> str | None:
     """The method that the baseline names, or the first that it names a part of."""
-    wanted, rows = settings.baseline, [each.row for each in methods]
-    if wanted is None:
+    if settings.baseline is None:
         return None
-    for part in ("method", "tuner", "resampling", "budget", "kernel"):
+    for part in ("method", "family", "tuner", "resampling", "budget", "kernel"):
         for row in rows:
-            if str(row[part]) == wanted:
+            if str(row[part]) == settings.baseline:
                 return row["method"]
     if settings.baseline_is_optional:
         return None
     names = ", ".join(row["method"] for row in rows)
-    raise ValueError(f"The baseline {wanted!r} is not a method of this study. Choose from {names}.")
+    raise ValueError(
+        f"The baseline {settings.baseline!r} is not a method of this study. Choose from {names}."
+    )
 
 
-def _enter(spec: Any, directory: Path) -> _Entrant:
-    tuner = make_tuner(plugins.locate(spec, directory))
-    name = spec.strip() if isinstance(spec, str) else tuner_identity(tuner)
+def _text(value: Any) -> str | None:
+    return None if value is None else plugins.describe(value)
+
+
+def _enter(variant: Variant, settings: Settings) -> Entrant:
+    spec = variant.spec
+    rival = RIVALS.get(spec) if isinstance(spec, str) else None
+    if rival and not (getattr(settings, rival.needs, None) or settings.reading.get(rival.needs)):
+        raise ValueError(f"The rival {spec} needs --{rival.needs}. Add that, or leave it out.")
+    tuner = make_tuner(rival.tuner if rival else plugins.locate(spec, settings.directory("tuners")))
+    spelling = plugins.describe(spec)
     home = parse_spec(spec).home if isinstance(spec, str) else None
-    origin = Path(home).name if home else ""
-    return _Entrant(name, origin, tuner, tuner_fingerprint(tuner), plugins.pack(tuner, name))
-
-
-def _space(settings: Settings, kernel: str) -> Space:
-    if settings.objective is None:
-        return make_space(kernel, settings.for_kernel(kernel, "space"))
-    space = own_space(settings.space)
-    taken = [*RUN_COLUMNS, "evaluation"]
-    for name in map(plain_name, space.names):
-        if name in taken:
-            raise ValueError(f"The results have a column {name!r} already. Rename that axis.")
-        taken.append(name)
-    return space
-
-
-def _plan(
-    entrant: _Entrant, budget: int, procedure: Any, kernel: str, space: Space, named_by: list[str]
-) -> PlannedMethod:
-    box = entrant.tuner.settle_space(space)
-    identity = tuner_identity(entrant.tuner)
-    parts = {
-        "tuner": entrant.name,
-        "budget": budget,
-        "resampling": None if procedure is None else plugins.describe(procedure),
-        "kernel": kernel,
-    }
-    name = " ".join(str(parts[part]) for part in named_by)
-    settled = tuner_options(entrant.tuner)
-    if isinstance(entrant.tuner, PopulationTuner):
-        settled["population"], settled["generations"] = entrant.tuner.plan(budget)
-    options = json.dumps(settled, default=plugins.describe, skipkeys=True)
-    key = json.dumps([identity, entrant.origin, budget, parts["resampling"], kernel])
-    row = {"key": key, "method": name, **parts, "options": json.loads(options)}
-    row |= {"axes": list(box.names), "low": box.low.tolist(), "high": box.high.tolist()}
-    row["stops_early"] = entrant.tuner.stops_early
-    return PlannedMethod(
-        key,
-        Method(entrant.name, name, identity, entrant.packed, budget, kernel, space, procedure),
-        row,
-        code=entrant.code + tuner_fingerprint(procedure),
-        space=space_text(space),
+    return Entrant(
+        variant,
+        spelling,
+        identity=spec if rival else tuner_identity(tuner),
+        origin=Path(home).name if home else "",
+        tuner=tuner,
+        packed=plugins.pack(tuner, spelling),
+        code=tuner_fingerprint(tuner),
+        recipe=rival.recipe if rival else {},
     )

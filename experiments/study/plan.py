@@ -1,171 +1,174 @@
 """Turn settings into the runs to do. Every error of input is raised here, before any work."""
 
-import pickle
-import platform
+import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
-from importlib import metadata
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
-import numpy as np
-
-from svmtune.evaluation.problem import Problem
-from svmtune.evaluation.resampling import UnsuitableProcedure
-from svmtune.evaluation.tasks import Classification
+from svmtune.evaluation.metrics import Metric
+from svmtune.evaluation.tasks import Task
+from svmtune.experiments.procedure import COMPARE, Recipe
 from svmtune.experiments.results.records import Cell
 from svmtune.experiments.study import plugins
+from svmtune.experiments.study.boxes import plan_boxes
 from svmtune.experiments.study.datasets import Entry, load_entries
+from svmtune.experiments.study.designs import (
+    REPEATS_PER_CHECK,
+    Folds,
+    in_forecast,
+    plan_check,
+    plan_folds,
+)
+from svmtune.experiments.study.job import Job, StudyData
 from svmtune.experiments.study.methods import PlannedMethod, choose_baseline, plan_methods
-from svmtune.experiments.study.protocols import CHECKPOINTS, Job
+from svmtune.experiments.study.own_objective import OwnObjective
 from svmtune.experiments.study.settings import Settings
-from svmtune.tuners import tuner_fingerprint
 
-_LIBRARIES = ("svmtune", "numpy", "scipy", "pandas", "scikit-learn", "numba", "deap", "pyswarms")
-_EXTRAS = ("optuna", "cmaes")
+_RECIPE_SETTINGS = (
+    *("seed", "engine", "metric", "positive", "class_weight", "preprocess", "time_limit"),
+    *("features", "size_penalty"),
+)
 
 
 @dataclass(frozen=True)
 class PlannedData:
     entry: Entry
-    folds: int  # runs in each repeat
-    skipped: str | None  # why no method can run on it
-    training_share: float = 1.0  # of an outer fold
+    task: Task
+    folds: Folds
+    check: Folds | None
+    space: Any  # if the user's function sized one for these rows
+    boxes: list[dict[str, Any]]  # of each method
 
 
 @dataclass(frozen=True)
 class Plan:
     settings: Settings
+    recipe: Recipe  # what all methods share
     methods: list[PlannedMethod]
+    check_methods: list[PlannedMethod]
     datasets: dict[str, PlannedData]
     job: Job
     baseline: str | None
-    metric: str
-    objective_code: str
+    metric: Metric
+    objective: Any  # the user's own
 
-    def cells(self) -> Iterator[Cell]:
+    @property
+    def check_repeats(self) -> int:
+        return math.ceil(self.settings.repeats / REPEATS_PER_CHECK)
+
+    @cached_property
+    def cells(self) -> list[Cell]:
         """Small data sets first, so that a mistake shows early and results come soon."""
-        for name, data in sorted(self.datasets.items(), key=lambda item: item[1].entry.rows):
-            runs = product(range(self.settings.repeats), range(data.folds), self.methods)
-            yield from (Cell(name, each.key, repeat, fold) for repeat, fold, each in runs)
+        by_size = sorted(self.datasets.values(), key=lambda data: data.entry.rows)
+        return [cell for data in by_size for cell in self._cells_of(data)]
+
+    def folds(self, cell: Cell) -> Folds:
+        data = self.datasets[cell.dataset]
+        return data.check if data.check and self.job.methods[cell.method].in_check else data.folds
 
     def data(self, dataset: str) -> bytes:
-        return pickle.dumps(self.datasets[dataset].entry.problem)
+        data = self.datasets[dataset]
+        designs = data.folds.design, data.check and data.check.design
+        return plugins.pack(StudyData(data.entry.problem, *designs, data.space), dataset)
 
     @cached_property
     def packed_job(self) -> bytes:
         return plugins.pack(self.job, "A setting of this study")
 
-    def describe(self, command: str) -> dict[str, Any]:
-        """What the store keeps, so that results can be read without data or plug-ins."""
-        settings, kernels = self.settings, self.settings.kernel
-        plain = ("protocol", "repeats", "seed", "engine", "time_limit", "binarise", "preset")
-        texts = ("preprocess", "class_weight", "positive", "objective")
-        definition = {
-            key: getattr(settings, key) for key in (*plain, "tie", "threshold", "rank_by")
-        }
-        definition |= {key: _text(getattr(settings, key)) for key in texts}
-        definition |= {
-            "folds": None if settings.nested else settings.folds,
-            "outer": _text(self.job.outer),
-            "checkpoints": CHECKPOINTS if settings.nested else None,
-            "metric": self.metric,
-            "kernel": ", ".join(kernels),
-            "baseline": self.baseline,
-            "drop_duplicates": bool(settings.reading.get("drop_duplicates")),
-            "planned": sum(1 for _ in self.cells()),
-            "command": command,
-            "versions": library_versions(),
-        }
-        return {
-            "definition": definition,
-            "datasets": [data.entry.row() for data in self.datasets.values()],
-            "methods": [each.row for each in self.methods],
-        }
+    def _cells_of(self, data: PlannedData) -> Iterator[Cell]:
+        for folds, repeats, methods in (
+            (data.folds, self.settings.repeats, self.methods),
+            (data.check, self.check_repeats, self.check_methods),
+        ):
+            keys = [each.key for each in methods]
+            runs = product(range(repeats), range(folds.runs if folds else 0), keys)
+            yield from (Cell(data.entry.name, key, repeat, fold) for repeat, fold, key in runs)
 
 
 def make_plan(settings: Settings, patience: float, say: Callable[[str], None]) -> Plan:
     if not patience > 0:
         raise ValueError(f"patience must be a number of seconds above 0, not {patience!r}.")
-    _check_preprocess(settings.preprocess)
-    methods = plan_methods(settings)
-    baseline = choose_baseline(settings, methods)
-    objective = None
-    if settings.objective is not None:
-        objective = plugins.load_objective(settings.objective, settings.directory("objective"))
+    if settings.is_forecast:
+        settings = replace(settings, outer=in_forecast(settings.outer, "kf|forward|blocked"))
+    objective = plugins.load_function(settings.objective, settings.directory("objective"))
     entries = load_entries(settings, say)
-    scoring = ("engine", "metric", "positive", "class_weight", "preprocess")
-    job = Job(
-        methods={each.key: each.method for each in methods},
-        seed=settings.seed,
-        folds=settings.folds,
-        outer=settings.outer if settings.nested else None,
-        scoring={key: getattr(settings, key) for key in scoring},
-        objective=None if objective is None else plugins.pack(objective, "The objective"),
-        time_limit=settings.time_limit,
-        patience=patience,
-    )
-    metrics = [_check_scoring(entry, job) for entry in entries]
-    datasets = {entry.name: _plan_data(entry, job, settings) for entry in entries}
-    if all(data.skipped for data in datasets.values()):
-        name, data = next(iter(datasets.items()))
-        raise ValueError(f"The study can run on none of its data sets. {name}: {data.skipped}")
+    recipe = _shared_recipe(settings, entries[0], objective)
+    methods = plan_methods(settings, recipe)
+    baseline = choose_baseline(settings, [each.row() for each in methods])
+
+    datasets = {}
+    for entry in entries:
+        try:
+            datasets[entry.name] = _plan_data(entry, settings, recipe, methods)
+        except ValueError as error:
+            raise ValueError(f"{entry.name}: {error}") from None
+    first = next(iter(datasets.values()))
+    if all(data.folds.skipped for data in datasets.values()):
+        raise ValueError(
+            f"The study can run on none of its data sets. {first.entry.name}: {first.folds.skipped}"
+        )
     for name, data in datasets.items():
-        if data.skipped:
-            say(f"{name} is skipped: {data.skipped}.")
-    metric = metrics[0] if objective is None or settings.metric != "accuracy" else "score"
-    return Plan(settings, methods, datasets, job, baseline, metric, tuner_fingerprint(objective))
+        if data.folds.skipped:
+            say(f"{name} is skipped: {data.folds.skipped}.")
+
+    checks = [each.in_check() for each in methods] if settings.has_check else []
+    by_key = {each.key: each.method for each in methods + checks}
+    job = Job(by_key, settings.features, settings.also, patience)
+    metric = _study_metric(settings, first.task)
+    return Plan(settings, recipe, methods, checks, datasets, job, baseline, metric, objective)
 
 
-def library_versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for name in (*_LIBRARIES, *_EXTRAS):
-        with suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
-    return versions
-
-
-def _text(value: Any) -> str | None:
-    return None if value is None else plugins.describe(value)
-
-
-def _check_preprocess(preprocess: Any) -> None:
-    if preprocess not in ("standard", "no-scale", None) and not hasattr(preprocess, "fit"):
+def _shared_recipe(settings: Settings, entry: Entry, objective: Any) -> Recipe:
+    given = {name: getattr(settings, name) for name in _RECIPE_SETTINGS}
+    recipe = replace(COMPARE, task=entry.task, horizon=entry.horizon, **given)
+    if objective is None:
+        return recipe
+    if not callable(objective):
         raise ValueError(
-            f"preprocess is standard, no-scale, none or a transformer, not {preprocess!r}."
+            "An objective is a function of (X, y, splits) that returns a scorer. "
+            f"Name it as FILE.py:FUNCTION, not as {objective!r}."
         )
+    packed = plugins.pack(objective, "The objective")
+    own = partial(OwnObjective, packed, settings.higher_is_better is not False)
+    return replace(recipe, own_objective=own, metric=None)
 
 
-def _check_scoring(entry: Entry, job: Job) -> str:
-    """The metric's name, once it and the class weights are known to suit this data set."""
-    scoring = job.scoring_for(entry.problem)
-    try:
-        problem = Problem(entry.problem.X, entry.problem.y)
-        task = Classification(problem, scoring["positive"], scoring["class_weight"])
-        return task.metric(scoring["metric"]).name
-    except ValueError as error:
-        raise ValueError(f"{entry.name}: {error}") from None
+def _plan_data(
+    entry: Entry, settings: Settings, recipe: Recipe, methods: list[PlannedMethod]
+) -> PlannedData:
+    problem, space = entry.problem, methods[0].method.recipe.space
+    recipe = recipe.settled(problem)
+    task = recipe.task_of(problem)
+    for metric in settings.also:
+        task.metric(metric)
+    sized = plugins.as_space(space(problem.X, problem.y)) if callable(space) else None
+    folds = plan_folds(settings, recipe, problem)
+    check = plan_check(settings, recipe, problem, folds) if settings.has_check else None
+    return PlannedData(entry, task, folds, check, sized, plan_boxes(methods, problem, sized))
 
 
-def _plan_data(entry: Entry, job: Job, settings: Settings) -> PlannedData:
-    rarest = np.unique(entry.problem.y, return_counts=True)[1].min()
-    if entry.rows < settings.min_rows:
-        reason = f"it has {entry.rows} rows, and the study asks for {settings.min_rows} (min_rows)"
-        return PlannedData(entry, 1, reason)
-    if rarest < settings.min_class_rows:
-        reason = f"a class has {rarest} rows, and the study asks for {settings.min_class_rows}"
-        return PlannedData(entry, 1, f"{reason} (min_class_rows)")
-    try:
-        splits = job.outer_splits(entry.problem, repeat=0)
-    except UnsuitableProcedure as unsuitable:
-        return PlannedData(entry, 1, str(unsuitable))
-    if not settings.nested:
-        return PlannedData(entry, 1, None)
-    if any(np.bincount(np.concatenate(split)).max() > 1 for split in splits):
+def _study_metric(settings: Settings, task: Task) -> Metric:
+    """The metric, or as much of one as describes the scores of the user's own objective."""
+    if settings.objective is None:
+        metric = task.metric(settings.metric)
+        # The report has statistics that hold only for the real one.
+        is_namesake = callable(settings.metric) and metric.name == task.default_metric
+        return replace(metric, name=f"own {metric.name}") if is_namesake else metric
+    is_loss = settings.higher_is_better is False
+    if settings.metric in (None, "accuracy"):  # 0.1.0 wrote the latter into every study file
+        name = "loss" if is_loss else "score"
+    else:
+        name = plugins.describe(settings.metric)
+    # A loss on numbers may well be in the target's units.
+    metric = Metric(name, task.metric().function, is_loss, unit_power=is_loss and not task.pairs)
+    with suppress(ValueError):  # any name will do
+        metric = task.metric(name)
+    if metric.is_loss and settings.higher_is_better is None:
         raise ValueError(
-            f"The outer procedure {_text(job.outer)} uses a row twice in one split, so a row "
-            "would be scored by a model that was trained on it. Use one such as kf2 or 5xkf2."
+            f"Say which way your objective's {name} is better: --lower-is-better or "
+            "--higher-is-better."
         )
-    return PlannedData(entry, len(splits), None, len(splits[0][0]) / entry.rows)
+    return replace(metric, is_loss=is_loss)

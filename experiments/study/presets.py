@@ -1,6 +1,8 @@
-"""The studies of the two papers, as settings."""
+"""Ready-made settings: the studies of the two papers, and the defaults of other kinds of study."""
 
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from svmtune.evaluation.resampling import NAMED_PROCEDURES
 
@@ -19,6 +21,7 @@ _MANTOVANI = {
     "budget": [2500],
     "repeats": 30,
     "drop_duplicates": True,
+    "time": "none",
 }
 
 _LIBSVM_C = "log2_C=-5:15"
@@ -31,6 +34,7 @@ _WAINER = {
     "resampling": [name for name in NAMED_PROCEDURES if name != "loo"],
     "baseline": "kf5",
     "binarise": True,
+    "time": "none",
     # Appendix B drops the sets where no cross-validation has 5 test rows of each class. These two
     # limits leave out exactly those, and post-operative, which its table omits.
     "min_rows": 40,
@@ -61,3 +65,37 @@ PRESETS = {
         _WAINER | {"kernel": ["linear", "poly"], "resampling": ["kf2", "kf3", "kf5"]},
     ),
 }
+
+# Single CV would reward the search that overfits its validation rows most.
+_FEATURE_STUDY = {
+    "tuners": ["ga", "pso", "gwo", "random", "filter", "all-columns", "default"],
+    "budget": [300],
+    "outer": 5,
+    "resampling": [3],
+    "repeats": 2,
+}
+# Under single CV, one rotation's test rows would be the next one's validation rows.
+_FORECAST = {"outer": 5, "resampling": [3], "repeats": 3}
+
+
+# As `tune` searches.
+_KERNEL_CHOICE = {
+    "tuners": ["auto"],
+    "budget": ["auto"],
+    "outer": 5,
+    "resampling": [5],
+    "repeats": 3,
+}
+
+
+def implied_defaults(given: dict[str, Any]) -> dict[str, Any]:
+    """The defaults that differ from the first paper's, for the kind of study that was asked for."""
+    kernels = given.get("kernel", "auto" if given.get("blend") else "")
+    kernels = kernels.replace(" ", "").split(",") if isinstance(kernels, str) else np.ravel(kernels)
+    defaults: dict[str, Any] = {}
+    if given.get("lags"):
+        defaults |= _FORECAST
+    if "auto" in list(kernels):
+        defaults |= _KERNEL_CHOICE | {"kernel": ["auto"]}
+        defaults |= {"baseline": "rbf"} if "rbf" in list(kernels) else {}
+    return defaults | (_FEATURE_STUDY if given.get("features") else {})

@@ -11,9 +11,11 @@ import pandas as pd
 from svmtune.experiments.results.files import write_atomically
 from svmtune.experiments.results.store import Store, has_study, read_store
 from svmtune.experiments.results.study import StudyResults, load_study
-from svmtune.experiments.study.changes import NO_FACTS, Comparison, compare_with_store
+from svmtune.experiments.study.changes import Comparison, compare_with_store
+from svmtune.experiments.study.description import describe
 from svmtune.experiments.study.dry_run import list_cells, summarise_cells
 from svmtune.experiments.study.execution import Resources, execute
+from svmtune.experiments.study.facts import NO_FACTS
 from svmtune.experiments.study.plan import Plan
 from svmtune.experiments.study.study_file import STUDY_FILE_NAME, study_toml
 
@@ -42,24 +44,24 @@ class Session:
 
     def run(self, store: Store, command: str | None) -> StudyResults:
         comparison = self._compare(store)
+        text, can_run = study_toml(self.plan.settings, self.folder)
         again = ["svmtune", "compare", "--study", str(self.folder / STUDY_FILE_NAME)]
-        described = self.plan.describe(command or shlex.join(again))
+        described = describe(self.plan, command or shlex.join(again), can_run)
         versions = described["definition"]["versions"]
         used = store.entry("versions", [])  # every set of versions that has computed runs here
         if comparison.pending and versions not in used:
-            if comparison.reused:
-                changed = [f"{n} {v}" for n, v in used[-1].items() if versions.get(n) != v]
+            earlier = used[-1] if comparison.reused else {}
+            if changed := [f"{n} {v}" for n, v in earlier.items() if versions.get(n, v) != v]:
                 self.note(f"Stored runs were computed with other versions: {', '.join(changed)}.")
             used.append(versions)
         store.update(
             {"study": described, "facts": comparison.facts, "versions": used}, comparison.stale
         )
-        write_atomically(self.folder / STUDY_FILE_NAME, study_toml(self.plan.settings, self.folder))
+        write_atomically(self.folder / STUDY_FILE_NAME, text)
         if comparison.pending:
             execute(self.plan, comparison.pending, self.resources, store, show=not self.quiet)
         results = load_study(self.folder)
-        failed = results.runs[results.runs["status"] == "failed"]
-        for method, runs in failed.groupby("method", sort=False):
+        for method, runs in results.failed.groupby("method", sort=False):
             self.note(f"{method}: {len(runs)} of its runs failed. The next command tries again.")
         return results
 
@@ -75,7 +77,9 @@ class Session:
         return cells
 
     def _compare(self, store: Store) -> Comparison:
-        facts, statuses = store.entry("facts", NO_FACTS), store.statuses()
+        task = next(iter(self.plan.datasets.values())).task
+        statuses = store.statuses([task.metric(each).name for each in self.plan.settings.also])
+        facts = store.entry("facts", NO_FACTS)
         comparison = compare_with_store(self.plan, facts, statuses, self.redo_changed)
         if comparison.reused:
             self.note(f"{comparison.reused} runs are stored; {len(comparison.pending)} to do.")

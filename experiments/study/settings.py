@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
@@ -13,14 +14,15 @@ import numpy as np
 
 from svmtune.evaluation.data.table import FileOptions
 from svmtune.evaluation.resampling import check_procedure
-from svmtune.experiments.procedure.recipe import read_class_weight
-from svmtune.experiments.study.presets import PRESETS, SIX_TUNERS
+from svmtune.experiments.procedure.recipe import AUTO, COMPARE, read_class_weight
+from svmtune.experiments.study.presets import PRESETS, SIX_TUNERS, implied_defaults
 from svmtune.tuners import split_specs
 from svmtune.tuners.tuner import require_count
 
-FILE_FORMAT = 1
+FILE_FORMAT = 2
 READING_OPTIONS = (
     *("target", "groups", "drop", "keep", "text", "drop_duplicates", "letter_case"),
+    *("task", "time", "lags", "horizon"),
     *(each.name for each in fields(FileOptions)),
 )
 
@@ -28,8 +30,23 @@ _CHOICES = {
     "protocol": ("single-cv", "nested"),
     "engine": ("fast", "sklearn"),
     "rank_by": ("test", "validation"),
+    "features": ("mask", "weights"),
 }
 _LEAST = {"repeats": 1, "seed": 0, "folds": 3, "min_rows": 0, "min_class_rows": 0}
+_SWITCHES = ("binarise", "blend", "check", "higher_is_better", "lower_is_better")
+_UNWRITTEN_IN_FORMAT_1 = {
+    "time": "none",
+    "data": [
+        "iris",
+        "wine",
+        "breast-cancer",
+        "monks-1",
+        "monks-2",
+        "balance-scale",
+        "led",
+        "waveform",
+    ],
+}
 _PROTOCOL_OF = {"resampling": "nested", "outer": "nested", "folds": "single-cv"}
 
 
@@ -39,27 +56,33 @@ class Settings:
 
     data: Any = None
     tuners: list[Any] = field(default_factory=SIX_TUNERS.copy)
-    budget: list[int] = field(default_factory=lambda: [2500])
+    budget: list[Any] = field(default_factory=lambda: [2500])
     repeats: int = 30
     seed: int = 0
     protocol: str = "single-cv"
     folds: int = 10
-    outer: Any = "kf2"
-    resampling: list[Any] = field(default_factory=lambda: ["kf5"])
-    kernel: list[str] = field(default_factory=lambda: ["rbf"])
+    check: bool = True
+    outer: Any = 2  # a number of folds follows the rows' time, if they have one
+    resampling: list[Any] = field(default_factory=lambda: [5])
+    kernel: list[Any] = field(default_factory=lambda: ["rbf"])
+    blend: bool = False
     space: Any = None
     objective: Any = None
-    metric: Any = "accuracy"
+    higher_is_better: bool | None = None
+    features: str | None = None
+    size_penalty: float = COMPARE.size_penalty
+    metric: Any = None
+    also: list[Any] = field(default_factory=list)
     positive: Any = None
     class_weight: Any = None
-    preprocess: Any = "standard"
+    preprocess: Any = AUTO
     engine: str = "fast"
     time_limit: float | None = None
     binarise: bool = False
     min_rows: int = 0
     min_class_rows: int = 0
     baseline: str | None = None
-    tie: float = 0.005
+    tie: float | None = None
     threshold: float | None = None
     rank_by: str = "test"
     per_kernel: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -74,8 +97,21 @@ class Settings:
     def nested(self) -> bool:
         return self.protocol == "nested"
 
-    def for_kernel(self, kernel: str, key: str) -> Any:
-        return self.per_kernel.get(kernel, {}).get(key, getattr(self, key))
+    @property
+    def has_check(self) -> bool:
+        return self.check and not self.nested
+
+    @property
+    def scaling(self) -> Any:
+        """The preprocessing under a kernel that is named."""
+        return "standard" if self.preprocess == AUTO else self.preprocess
+
+    @property
+    def is_forecast(self) -> bool:
+        return bool(self.reading.get("lags"))
+
+    def for_kernel(self, kernel: Any, key: str) -> Any:
+        return self.per_kernel.get(str(kernel), {}).get(key, getattr(self, key))
 
     def directory(self, key: str) -> Path:
         """Where the relative paths under `key` start."""
@@ -97,8 +133,10 @@ def gather_settings(
         raise ValueError(f"Unknown preset {preset!r}. Choose from {', '.join(PRESETS)}.")
 
     settings = Settings(preset=preset)
-    for layer in (PRESETS[preset].settings if preset else {}, written, given):
+    layers = [PRESETS[preset].settings if preset else {}, written, given]
+    for layer in (implied_defaults(dict(ChainMap(*reversed(layers)))), *layers):
         _apply(settings, layer)
+    _check_together(settings)
     settings.baseline_is_optional = "baseline" not in written | given
     settings.directories = dict.fromkeys(written.keys() - given.keys(), directory)
     return settings
@@ -113,6 +151,8 @@ def _apply(settings: Settings, layer: Mapping[str, Any]) -> None:
     for key, value in layer.items():
         if key in READING_OPTIONS:
             settings.reading[key] = value
+        elif key == "lower_is_better":
+            settings.higher_is_better = not _checked(key, value)
         elif key in KEYS:
             setattr(settings, key, _checked(key, value))
         else:
@@ -129,6 +169,24 @@ def _apply(settings: Settings, layer: Mapping[str, Any]) -> None:
             )
 
 
+def _check_together(settings: Settings) -> None:
+    if settings.blend and (AUTO not in settings.kernel or not settings.nested or settings.features):
+        raise ValueError(
+            "--blend joins the best SVMs of --kernel auto, under nested CV and on all columns. "
+            "Leave it out, or leave out what rules those out."
+        )
+    if settings.objective is None:
+        if settings.higher_is_better is not None:
+            raise ValueError(
+                "A metric knows which way is better. Say that only for an --objective."
+            )
+    elif len(settings.kernel) > 1 or settings.features or settings.also:
+        raise ValueError(
+            "An objective of your own chooses its kernel, its columns and its further figures "
+            "itself. Leave out --kernel, --features and --also."
+        )
+
+
 def _checked(key: str, value: Any) -> Any:
     """The value in the one form that the rest of the study expects."""
     if key in _CHOICES and value not in _CHOICES[key]:
@@ -138,10 +196,12 @@ def _checked(key: str, value: Any) -> Any:
             require_count(key, value, _LEAST[key])
             return int(value)
         case "tuners":
+            if isinstance(value, Mapping):
+                return [{name: spec} for name, spec in value.items()] or _listed(key, [])
             return _listed(key, split_specs(value) if isinstance(value, str) else value)
         case "budget":
             return [_budget(each) for each in _listed(key, value)]
-        case "kernel":
+        case "kernel" | "also":
             return _listed(key, value)
         case "resampling":
             return [_procedure(each) for each in _listed(key, value)]
@@ -149,13 +209,17 @@ def _checked(key: str, value: Any) -> Any:
             return _procedure(value)
         case "baseline":
             return str(value)
-        case "binarise" if not isinstance(value, bool):
-            raise ValueError(f"binarise is true or false, not {value!r}.")
+        case _ if key in _SWITCHES and not isinstance(value, bool):
+            raise ValueError(f"{key} is true or false, not {value!r}.")
         case "tie" | "threshold" | "time_limit":
             is_number = isinstance(value, Real) and 0 <= float(value) < np.inf
             if not is_number or (key == "time_limit" and not value):
                 least = "above 0" if key == "time_limit" else "from 0 up"
                 raise ValueError(f"{key} must be a number {least}, not {value!r}.")
+            return float(value)
+        case "size_penalty" if not (isinstance(value, Real) and 0 <= float(value) < 1):
+            raise ValueError(f"size_penalty is a number from 0 to below 1, not {value!r}.")
+        case "size_penalty":
             return float(value)
         case "class_weight" if isinstance(value, str):
             return read_class_weight(value)
@@ -179,15 +243,19 @@ def _listed(key: str, value: Any) -> list[Any]:
     return values
 
 
-def _budget(value: Any) -> int:
+def _budget(value: Any) -> int | str:
+    if value == AUTO:
+        return AUTO
     value = int(value) if isinstance(value, str) and value.isdecimal() else value
     require_count("A budget", value, 1)
     return int(value)
 
 
 def _procedure(value: Any) -> Any:
-    if isinstance(value, str | int):
-        return check_procedure(f"kf{value}" if isinstance(value, int) else value).name
+    if str(value).isdecimal():
+        return check_procedure(f"kf{value}").folds
+    if isinstance(value, str):
+        return check_procedure(value).name
     if not hasattr(value, "split"):
         raise ValueError(
             "In a study, a resampling procedure is a name such as kf5, or a scikit-learn splitter."
@@ -214,8 +282,11 @@ def _read_study_file(path: Path) -> tuple[dict[str, Any], Path]:
         written = tomllib.loads(path.read_text("utf-8-sig"))
     except ValueError as error:
         raise ValueError(f"{path} is not a TOML file in UTF-8: {error}") from None
-    if written.pop("format", FILE_FORMAT) != FILE_FORMAT:
+    version = written.pop("format", FILE_FORMAT)
+    if version not in range(1, FILE_FORMAT + 1):
         raise ValueError(f"{path} was written by a later svmtune. Upgrade svmtune.")
+    if version == 1:
+        written = _UNWRITTEN_IN_FORMAT_1 | written
     written = {key.replace("-", "_"): value for key, value in written.items()}
     directory = path.parent.resolve() / str(written.pop("directory", ""))
     return written, Path(os.path.normpath(directory))

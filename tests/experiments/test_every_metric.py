@@ -54,5 +54,17 @@ def test_the_commands_score_well_by_it(metric, tmp_path):
     assert json.loads((model / "summary.json").read_text())["estimate"] == HIGH
     assert f"{metric} " in run("predict", model, file)
     search = ["--tuners", "random,default", "--budget", 6, "--repeats", 1, "--folds", 3]
-    run("compare", file, *search, "--metric", metric, "--jobs", 1, "--no-report", "--out", study)
+    run(
+        "compare",
+        file,
+        *search,
+        "--metric",
+        metric,
+        "--jobs",
+        1,
+        "--no-report",
+        "--no-check",
+        "--out",
+        study,
+    )
     assert pd.read_csv(study / "runs.csv")["test"].tolist() == [HIGH, HIGH]

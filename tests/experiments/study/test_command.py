@@ -26,7 +26,7 @@ def test_compare_writes_its_files_and_a_failure_shows_in_the_exit_status(ran, he
         """,
     )
     line = "compare iris --tuners 'ga(population=5),default,mine.py:Broken' --budget 10 --repeats 1"
-    result = svmtune(f"{line} --jobs 1 --keep-duplicates --out out")
+    result = svmtune(f"{line} --no-check --jobs 1 --keep-duplicates --out out")
     assert result.exit_code == 1
     assert "out of ideas" in result.output
     assert "out of ideas" in Path("out/report.html").read_text()
@@ -36,7 +36,10 @@ def test_compare_writes_its_files_and_a_failure_shows_in_the_exit_status(ran, he
     )
     assert runs["method"].tolist() == ["ga(population=5)", "default", "mine.py:Broken"]
     assert "mean_ranks" in json.loads(Path("out/statistics.json").read_text())
-    assert load_study("out").definition["command"] == f"svmtune {line} --out out --keep-duplicates"
+    assert (
+        load_study("out").definition["command"]
+        == f"svmtune {line} --out out --no-check --keep-duplicates"
+    )
     result = svmtune("compare --study out/study.toml --tuners default --repeats 2 --no-report")
     assert result.exit_code == 0
     assert len(load_study("out").runs) == 2
@@ -73,6 +76,17 @@ def test_compare_writes_its_files_and_a_failure_shows_in_the_exit_status(ran, he
         ("iris --baseline kf5", "not a method"),
         ("iris --objective math:sqrt", "needs a space"),
         ("iris --objective math:sqrt --space test=0:1", "Rename that axis"),
+        ("iris --objective math:sqrt --space x=0:1 --also f1", "Leave out"),
+        ("iris --objective absent --space x=0:1", "FILE.py:FUNCTION"),
+        ("iris --objective math:sqrt --space absent.toml", "absent.toml"),
+        ("iris --lower-is-better", "only for an --objective"),
+        ("iris --also speed", "Unknown metric"),
+        ("iris --features bits", "mask, weights"),
+        ("iris --features mask --size-penalty 1", "below 1"),
+        ("iris --tuners filter", "needs --features"),
+        ("iris --tuners last-value", "needs --lags"),
+        ("iris --preprocess whiten", "preprocess is"),
+        ("iris --kernel precomputed", "square matrix"),
         ("--study absent.toml", "no study file"),
         ("--study one.csv", "not a TOML file"),
         ("--study typo.toml", "Did you mean repeats?"),
@@ -100,7 +114,10 @@ def test_bad_input_is_explained_before_any_work(ran, here, arguments, message):
     ],
 )
 def test_methods_are_named_by_what_varies_and_flags_override_presets(ran, here, arguments, methods):
-    assert svmtune(f"compare iris --budget 5 --repeats 1 --no-report {arguments}").exit_code == 0
+    assert (
+        svmtune(f"compare iris --budget 5 --repeats 1 --no-report --no-check {arguments}").exit_code
+        == 0
+    )
     study = load_study("svmtune-study")
     assert study.methods["method"].tolist() == methods
     assert study.runs["evaluations"].max() <= 6

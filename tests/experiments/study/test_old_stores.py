@@ -40,5 +40,21 @@ def test_reading_an_old_store_writes_nothing(folder):
 
 
 def test_an_old_store_resumes_with_only_the_new_runs(folder, ran):
-    compare(["iris", "wine"], "ga,default", budget=12, repeats=3, out=folder, report=False)
-    assert [cell.repeat for cell in ran] == [2] * 4
+    before = load_study(folder).runs
+    study = compare(["iris", "wine"], "ga,default", budget=12, repeats=3, out=folder, report=False)
+    assert [cell.repeat for cell in ran if "check" not in cell.method] == [2] * 4
+    kept = study.runs.query("repeat < 2").reset_index(drop=True)
+    pd.testing.assert_frame_equal(kept[before.columns], before, check_dtype=False)
+    assert study.check.runs["status"].tolist() == ["ok"] * 40
+
+
+def test_an_old_store_does_not_take_runs_of_a_new_kind(folder, ran):
+    old = {"budget": 12, "protocol": "single-cv", "out": folder}
+    with pytest.raises(ValueError, match="features was None and is now mask"):
+        compare("iris", "ga", features="mask", **old)
+
+
+def test_todays_runs_are_those_of_the_old_store(folder, ran, results_of):
+    old = results_of(load_study(folder)).drop(columns="generation")
+    new = compare(["iris", "wine"], "ga,default", budget=12, repeats=2, check=False)
+    pd.testing.assert_frame_equal(results_of(new)[old.columns], old)

@@ -1,19 +1,20 @@
-import runpy
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.metrics import accuracy_score, f1_score
+from sklearn.metrics import accuracy_score, f1_score, matthews_corrcoef
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from svmtune import Tuner, compare
+import svmtune
+from svmtune import Tuner
 from svmtune.evaluation.resampling import derive_seed, make_splits, single_cv
 
+compare = partial(svmtune.compare, check=False)
 pytestmark = pytest.mark.usefixtures("ran")
 OUTER_SEED = derive_seed(0, "outer", 0)
 
@@ -142,33 +143,63 @@ def test_each_kernel_has_its_own_space_and_baseline(blobs):
     assert len(poly.history(method="kf2")) == 2 * 7 * 7 * 3
 
 
-def test_the_feature_mask_example_finds_the_feature_that_matters():
-    example = runpy.run_path(str(Path(__file__).parents[3] / "docs/examples/feature_mask.py"))
-    X = np.random.default_rng(0).normal(size=(60, 4))
-    runs = compare(
-        (X, (X[:, 2] > 0).astype(int)),
-        "ga,default",
-        objective=example["masked_svm"],
-        space=example["mask_space"](4),
-        budget=60,
-        repeats=1,
-        folds=3,
-    ).runs.set_index("method")
-    assert runs.loc["default", ["C", "use_1", "use_2", "use_3", "use_4"]].tolist() == [1] * 5
-    assert runs.loc["ga", "use_3"] == 1
-    assert runs.loc["ga", "test"] > 0.85
-
-
-def test_an_objective_from_a_file_is_tested_on_the_test_rows(blobs, here):
-    here("mine.py", "def rows(X, y, splits): return lambda p: p[0] + splits[0][1].sum()")
+def test_further_metrics_are_those_of_the_chosen_point(blobs):
     X, y = blobs()
-    study = compare((X, y), "grid", objective="mine.py:rows", space="k=1:5:int", repeats=1)
-    _, validation, test = single_cv(y, seed=OUTER_SEED)[0]
-    assert study.runs.loc[0, ["k", "validation", "test"]].tolist() == [
-        5,
-        5 + validation.sum(),
-        5 + test.sum(),
-    ]
+    options = {"budget": 10, "repeats": 1, "also": "f1,mcc"}
+    (run,) = compare((X, y), "random", folds=3, **options).runs.itertuples()
+    rotations = single_cv(y, 3, seed=OUTER_SEED)
+    scores = [svc_score(X, y, train, rows, run, f1_score) for train, _, rows in rotations]
+    assert run.f1 == pytest.approx(np.mean(scores))
+    for run in compare((X, y), "random", protocol="nested", **options).runs.itertuples():
+        split = make_splits("kf2", y, seed=OUTER_SEED)[run.fold]
+        assert run.mcc == pytest.approx(svc_score(X, y, *split, run, matthews_corrcoef))
+
+
+def test_a_scorer_is_used_whatever_it_is_called(blobs):
+    def accuracy(model, X, y):
+        return 0.25
+
+    study = compare(blobs(), "default", repeats=1, metric=accuracy)
+    assert study.runs["test"].tolist() == [0.25]
+    assert study.definition["metric"] != "accuracy"
+
+
+def test_the_weights_of_an_arff_file_count(here, blobs):
+    X, y = blobs(features=1)
+    header = "@relation r\n@attribute x numeric\n@attribute class {a,b}\n@data\n"
+    rows = (f"{x},{'ab'[c]},{{{1 + 99 * c}}}\n" for x, c in zip(X[:, 0], y, strict=True))
+    here("weighted.arff", header + "".join(rows))
+    for run in compare("weighted.arff", "default", repeats=1, outer="kf2").runs.itertuples():
+        split = make_splits("kf2", y, seed=OUTER_SEED)[run.fold]
+        assert run.test == pytest.approx(svc_score(X, y, *split, run, class_weight={1: 100}))
+
+
+@pytest.mark.parametrize(
+    "options", [{"outer": 2}, {"outer": 2, "blend": True}, {"protocol": "single-cv", "folds": 3}]
+)
+def test_kernel_auto_says_what_each_run_chose(blobs, options):
+    study = compare(blobs(), kernel="auto,rbf", repeats=1, also="f1", **options)
+    assert study.methods["method"].tolist() == ["auto", "rbf"]
+    assert study.definition["baseline"] == "rbf"
+    for run in study.runs.query("method == 'auto'").itertuples():
+        assert f"C = {run.C:.3g}" in run.chosen
+        assert np.isnan(run.gamma) == (run.chosen_kernel == "linear")
+        assert run.test == pytest.approx(run.correct / (run.correct + run.wrong))
+    assert study.runs["f1"].gt(0.6).all()
+
+
+def test_display_names_and_sweeps_change_no_run(blobs, ran, here):
+    options = {"budget": 12, "repeats": 1, "out": "out", "report": False}
+    plain = compare(blobs(), "ga(population=4),ga(population=6),random", **options)
+    named = compare(blobs(), "GA=ga(population=each(4, 6)),Chance=random", **options)
+    assert len(ran) == 3
+    assert named.runs["method"].tolist() == ["GA(population=4)", "GA(population=6)", "Chance"]
+    assert named.methods["swept_value"][:2].tolist() == [4, 6]
+    pd.testing.assert_frame_equal(*(s.runs.drop(columns="method") for s in (plain, named)))
+    again = named.renamed({"GA": "Genes", "Chance": "RS"}).runs["method"]
+    assert again.tolist() == ["Genes(population=4)", "Genes(population=6)", "RS"]
+    with pytest.raises(ValueError, match="one name"):
+        named.renamed({"Chance": "GA(population=4)"})
 
 
 def test_a_time_limit_keeps_the_best_point_so_far(blobs):

@@ -4,13 +4,15 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from svmtune import compare, load_study
 from svmtune.experiments.results.store import Store, write_store
+from svmtune.experiments.study import facts
 
-study = partial(compare, out="out", budget=10, repeats=1, report=False)
+study = partial(compare, out="out", budget=10, repeats=1, report=False, check=False)
 PLUG_IN = """
     from svmtune import Tuner
 
@@ -48,6 +50,8 @@ def test_a_narrower_command_shows_less_and_loses_nothing(ran, here, capsys):
         ({"budget": 20}, "--budget 10,20"),
         ({"kernel": "linear"}, "kernel was rbf"),
         ({"class_weight": "balanced"}, "class_weight was None"),
+        ({"time": "rows"}, "--time none"),
+        ({"features": "mask", "protocol": "single-cv"}, "features was None"),
         ({"drop_duplicates": True}, "the data set iris"),
     ],
 )
@@ -90,6 +94,54 @@ def test_a_failed_run_is_recorded_and_tried_again(ran, here):
     here("mine.py", PLUG_IN.format(1))
     assert study("iris", "default,mine.py:Mine").runs["status"].tolist() == ["ok", "ok"]
     assert len(ran) == 3
+
+
+def test_a_further_metric_is_added_to_stored_runs(ran, here):
+    before = study("iris", "random").runs
+    after = study("iris", "random", also="mcc").runs
+    assert after["test"].equals(before["test"])
+    assert after["mcc"].between(0.8, 1).all()
+    study("iris", "random", also="mcc")
+    assert len(ran) == 2
+
+
+def test_runs_with_another_positive_class_are_not_mixed_in(ran, here, blobs, monkeypatch):
+    X, y = blobs(classes=3)
+    data = X, np.where(y, "well", "ill")
+    with monkeypatch.context() as patch:  # as 0.1.0 stored them
+        patch.setattr(facts, "_last_class_would_differ", lambda *_: False)
+        study(data, "default", metric="f1")
+        study(data, "default", out="accuracy")
+    study(data, "default", out="accuracy")
+    with pytest.raises(ValueError, match="its positive class"):
+        study(data, "default", metric="f1")
+
+
+def test_a_report_never_stays_beside_other_runs(ran, here):
+    study("iris", "default", report=True)
+    study("iris", "default")
+    assert Path("out/report.html").exists()
+    here("out/figures/mine.png", "")
+    study("iris", "default", repeats=2)
+    left = {path.name for path in Path("out").rglob("[!.]*") if path.is_file()}
+    assert left == {"runs.csv", "study.sqlite", "study.toml", "mine.png"}
+
+
+def test_runs_csv_held_by_another_program_is_explained(ran, here, monkeypatch):
+    study("iris", "default")
+    move = Path.replace
+
+    def as_on_windows(source, target):
+        if Path("out/runs.csv") in (source, target):
+            raise PermissionError(13, "Access is denied", str(source))
+        return move(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", as_on_windows)
+        with pytest.raises(PermissionError, match=r"runs\.csv.*Excel"):
+            study("iris", "default", repeats=2)
+    study("iris", "default", repeats=2)
+    assert len(pd.read_csv("out/runs.csv")) == len(ran) == 2
 
 
 def test_a_full_disk_keeps_what_was_stored(ran, here, monkeypatch, results_of):

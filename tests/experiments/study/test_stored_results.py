@@ -1,12 +1,15 @@
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from svmtune import compare, load_study
+import svmtune
+from svmtune import load_study
 
+compare = partial(svmtune.compare, check=False)
 pytestmark = pytest.mark.usefixtures("ran")
 RESULT = ["C", "gamma", "validation", "test", "evaluations"]
 

@@ -16,6 +16,6 @@ def test_the_tutorials_commands_do_what_it_says(ran, here):
         result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
         assert result.exit_code == 0, result.output
         runs_so_far.append(len(ran))
-    assert runs_so_far == [27, 27, 36, 36]
+    assert runs_so_far == [117, 117, 156, 156]
     for page in ("study/report.html", "early/report.html"):
         assert "shrink.py:Shrink" in Path(page).read_text()

@@ -8,13 +8,15 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import psutil
 import pytest
 
-from svmtune import Tuner, compare, load_study
+import svmtune
+from svmtune import Tuner, load_study
 from svmtune.experiments.results.records import Cell
 from svmtune.experiments.study import execution
 from svmtune.experiments.study.workers.memory import INTERPRETER_BYTES, share_memory
@@ -23,7 +25,8 @@ from svmtune.experiments.study.workers.pool import Backlog
 # Scores its points, then waits for as long as a file tells it to.
 GATED = """
     import os, time
-    from pathlib import Path
+    from functools import partial
+from pathlib import Path
     from svmtune import Tuner
 
     class Gated(Tuner):
@@ -35,7 +38,11 @@ GATED = """
                 time.sleep(0.01)
 """
 STUDY = {"data": "iris", "tuners": "ga,gated.py:Gated", "budget": 20, "repeats": 6, "report": False}
-COMMAND = "compare iris --tuners ga,gated.py:Gated --budget 20 --repeats 6 --no-report --out out"
+compare = partial(svmtune.compare, check=False)
+COMMAND = (
+    "compare iris --tuners ga,gated.py:Gated --budget 20 --repeats 6 --no-check --no-report "
+    "--out out"
+)
 
 
 def eventually(condition):
@@ -153,6 +160,7 @@ def test_a_script_with_no_main_guard_and_a_long_fit(here):
 
         print("started")
         svmtune.compare("iris", [Once], objective=slow, space="x=0:1", repeats=1, patience=1,
+                        check=False,
                         protocol="nested", jobs=2, out="out", report=False)
         """,
     )
