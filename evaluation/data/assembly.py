@@ -98,7 +98,8 @@ class Assembly:
             values = np.full(len(table), np.nan)
             values[reader.rows] = reader.numbers(position)
             # A gap in a series is no target, but it holds its place among the lags.
-            reader.rows = np.flatnonzero(~np.isnan(values) | self.is_forecast)
+            is_known = ~np.isnan(values)
+            reader.rows = np.flatnonzero(is_known.cumsum() if self.is_forecast else is_known)
             self.y = values[reader.rows]
         if pd.Series(self.y).nunique() < 2:
             raise ValueError(f"The target, column {quoted(self.target)}, has only one value.")

@@ -26,7 +26,7 @@ _PERSON = re.compile(
     "|(user|customer|client|student|employee)(id|no|code|number)"
 )
 _TIME = re.compile(
-    "(time|timestamp|datetime|date|t|year|month|week|day|hour|minute|second|period|step|timestep)"
+    "(time|timestamp|datetime|date|when|t|year|month|week|day|hour|minute|second|period|step|timestep)"
     "(s|ms|sec|secs|seconds|min|minutes|h|hours|days|utc|index|no|number)?"
 )
 _COUNTERS = ("index", "idx", "no", "nr", "unnamed0", "")

@@ -143,8 +143,8 @@ class Candidates:
             return f"it is mostly empty, as remarks are{self._likelier(last)}"
         if len(labels) >= 10 and sorted(Counter(labels).values()) == [1, len(labels) - 1]:
             return f"it is the same in every row but one{self._likelier(last)}"
-        if names.named_like_person(name) and self._has_classes(others[-1]):
-            return f"it may name whose row it is, and {self._names(others[-1:])} holds classes"
+        if names.named_like_person(name) and (likelier := self._likelier(last)):
+            return f"it may say whose row it is{likelier}"
         stem = _stem(name)
         if self.table.has_header and stem is not None and stem == _stem(self.table.names[last - 1]):
             apart = [j for j in others if _stem(self.table.names[j]) != stem][:100]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from svmtune.evaluation.data.cells import is_number
 from svmtune.evaluation.data.formats.grid import Purpose, Row, table_from_rows
 from svmtune.evaluation.data.limits import check_limit
 from svmtune.evaluation.data.table import FileOptions, Table
@@ -31,12 +32,22 @@ def read_delimited(lines: list[str], options: FileOptions, purpose: Purpose) -> 
 
 
 def _find_separator(lines: list[str]) -> str:
-    from clevercsv import Detector
-
+    """CleverCSV chooses among the marks that most lines have."""
     sample = list(islice((line for line in lines if line.strip() and line[0] != "#"), 50))
     sample = sample[-max(3, 20_000 // max(map(len, sample), default=1)) :]
-    dialect = Detector().detect("".join(sample), delimiters=list("\t;|, ")) if sample else None
-    return (dialect and dialect.delimiter) or ","
+    marks = [mark for mark in "\t;|, " if 2 * sum(mark in line for line in sample) > len(sample)]
+    # Text is full of spaces, so they count only if the other marks are inside numbers: 1,5 2,5.
+    words = re.split("[ \n]", re.sub('".*?"', "", "".join(sample)))
+    if any(set(word) & set(marks) and not is_number(word) for word in words):
+        marks = [mark for mark in marks if mark != " "]
+    if marks == [","] and "," not in sample[0] and all(map(is_number, sample[1:])):
+        return ";"  # one name above one column of numbers such as 1,5
+    if len(marks) < 2:
+        return marks[0] if marks else ","
+    from clevercsv import Detector
+
+    dialect = Detector().detect("".join(sample), delimiters=marks)
+    return (dialect and dialect.delimiter) or marks[0]
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:

@@ -125,9 +125,8 @@ def _table_start(head: list[list[str]], header: bool | None) -> int:
             is_title = True
         else:
             is_sparser = _filled(cells) < _filled(following) or len(cells) > width
-            is_title = (is_comment and len(cells) != width) or (
-                (is_sparser or is_comment) and header_follows
-            )
+            is_note = len(cells) != width or (width == 1 and following[0].startswith("#"))
+            is_title = (is_comment and is_note) or ((is_sparser or is_comment) and header_follows)
         if not is_title:
             break
         start += 1

@@ -58,7 +58,7 @@ def test_lags_are_differences_from_the_last_value_of_the_same_series():
     assert dataset.X[rows]["sold, 2 before the last"].tolist() == (sold[:-4] - sold[2:-2]).tolist()
 
 
-@pytest.mark.parametrize("header", ["", "value\n"])
+@pytest.mark.parametrize("header", ["", "value\n", "# by us\n# in May\nvalue\n"])
 def test_one_column_with_a_gap(header, write):
     values = [str(n * n) for n in range(30)]
     values[20] = "NA"

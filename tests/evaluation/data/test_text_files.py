@@ -188,6 +188,15 @@ def test_a_header_of_numbers_is_no_row(names, write):
     assert load_dataset(write(as_csv(table.set_axis(names, axis=1)))).rows == 30
 
 
+def test_spaces_inside_cells_do_not_part_them(write):
+    rows = "".join(f"{day} Jan 2024 07:00:00,{day}.5\n" for day in range(1, 30))
+    assert read_table(write("when,load\n" + rows)).shape == (29, 2)
+
+
+def test_one_column_with_decimal_commas(write):
+    assert read_table(write("load\n10,5\n11,25\n12\n9,5\n")).load.tolist() == [10.5, 11.25, 12, 9.5]
+
+
 def test_numbers_far_from_their_columns_are_a_header(write):
     path = write("dataset,25,50,100\na,0.73,0.75,0.81\nb,0.77,0.84,0.82\nc,0.74,0.82,0.70\n")
     assert list(read_table(path)) == ["dataset", "25", "50", "100"]
