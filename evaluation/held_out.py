@@ -12,10 +12,8 @@ from svmtune.evaluation.tasks import Task
 class HeldOut:
     def __init__(self, task: Task, folds: Sequence[Fold], test: bool, metric: Metric) -> None:
         self._rows = [fold.test if test else fold.validation for fold in folds]
-        if metric.uses_decisions and not all(task.can_score(fold.train) for fold in folds):
-            raise task.too_small(metric)
         self._restore = task.restorer(folds, self._rows)
-        self._scorer = task.scorer(metric, self._rows)
+        self._scorer = task.scorer(metric, self._rows, [fold.train for fold in folds])
 
     def score(self, predictions: Predictions) -> np.ndarray:
         """An engine's predictions, scored as a (points, folds) array."""

@@ -70,29 +70,34 @@ class ScoreNoise:
 
 
 class Scorer:
-    """Scores the predictions of fixed folds of rows: each alone, or all together if `pooled`."""
+    """Scores the predictions of fixed folds of rows: those numbered in `alone`, or all pooled."""
 
     def __init__(
-        self, metric: Metric, truth: np.ndarray, X: Any, folds: Sequence[np.ndarray], pooled: bool
+        self,
+        metric: Metric,
+        truth: np.ndarray,
+        X: Any,
+        folds: Sequence[np.ndarray],
+        alone: Sequence[int] | None,
     ) -> None:
         rows = np.concatenate(folds)
         self._metric, self._truth = metric, truth[rows]
         self._sizes = np.array([len(fold) for fold in folds])
-        self._starts = np.cumsum(self._sizes) - self._sizes
-        ends = zip(self._starts, self._starts + self._sizes, strict=True)
-        spans = [slice(None)] if pooled else [slice(*each) for each in ends]
+        self._starts = starts = np.cumsum(self._sizes) - self._sizes
+        self._alone = list(alone or ())
+        spans = [slice(starts[at], starts[at] + self._sizes[at]) for at in self._alone]
         self._parts = [
-            (span, take_rows(X, rows[span]) if metric.uses_rows else None) for span in spans
+            (span, take_rows(X, rows[span]) if metric.uses_rows else None)
+            for span in spans or [slice(None)]
         ]
 
     def __call__(self, predictions: Predictions) -> np.ndarray:
-        """A (points, folds) array. A pooled score stands for every fold."""
+        """A (points, folds) array. A fold with no score of its own has that of the whole."""
         if self._metric.row_scores is not None:
             by_row = self._metric.row_scores(self._truth, predictions.values)
             exact = np.int32 if by_row.dtype == bool else float
             return np.add.reduceat(by_row, self._starts, axis=1, dtype=exact) / self._sizes
-        scores = np.empty((len(predictions.values), len(self._sizes)))
-        scores[:] = np.column_stack(
+        measured = np.column_stack(
             [
                 self._metric.measure(
                     self._truth[span], Predictions(*(part[:, span] for part in predictions)), X
@@ -100,4 +105,6 @@ class Scorer:
                 for span, X in self._parts
             ]
         )
+        scores = np.repeat(measured.mean(axis=1, keepdims=True), len(self._sizes), axis=1)
+        scores[:, self._alone] = measured[:, : len(self._alone)]
         return scores

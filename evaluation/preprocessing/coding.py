@@ -29,7 +29,7 @@ def as_table(X: Any, for_transformer: bool = False) -> Any:
     if sparse.issparse(X):
         return sparse.csr_matrix(X, dtype=float)
     if isinstance(X, pd.DataFrame):
-        return X.infer_objects()
+        return _with_numbers_typed(X)
     array = np.asarray(X)
     if array.ndim == 1 and for_transformer:
         return X if isinstance(X, pd.Series) else np.asarray(X, dtype=object)
@@ -37,7 +37,16 @@ def as_table(X: Any, for_transformer: bool = False) -> Any:
         raise ValueError(f"X needs rows and columns, but its shape is {array.shape}.")
     if array.dtype.kind in "biuf":
         return array
-    return pd.DataFrame(np.asarray(X, dtype=object)).infer_objects()
+    return _with_numbers_typed(pd.DataFrame(np.asarray(X, dtype=object), dtype=object))
+
+
+def _with_numbers_typed(X: pd.DataFrame) -> pd.DataFrame:
+    """Words stay as they are: as pandas' strings, a gap of None would turn into NaN."""
+    typed = X.infer_objects()
+    for place in np.flatnonzero(X.dtypes.to_numpy() == np.dtype(object)):
+        if typed.dtypes.iloc[place].kind == "O":
+            typed.isetitem(place, X.iloc[:, place])
+    return typed
 
 
 def text_columns(X: Any) -> np.ndarray:

@@ -70,12 +70,24 @@ class Task(ABC):
         name = name.replace(" ", "_")
         return self._named_metric(self.aliases.get(name, name))
 
-    def scorer(self, metric: Metric, folds: Sequence[np.ndarray]) -> Scorer:
-        """Scores these folds of rows, pooled where one is too small to have a score of its own."""
-        pooled = metric.row_scores is None and not all(map(self.can_score, folds))
-        if pooled and metric.uses_decisions:
-            raise self.too_small(metric)
-        return Scorer(metric, self.truth, self.problem.X, folds, pooled)
+    def scorer(
+        self, metric: Metric, folds: Sequence[np.ndarray], trained: Sequence[np.ndarray] = ()
+    ) -> Scorer:
+        """Scores these folds of rows, from models `trained` on those, each alone or pooled.
+
+        They are pooled where one is too small for a score of its own, or is a stretch of time,
+        which shows only part of the target's range. Decision values cannot be pooled, so in time
+        only the stretches that have every class are ranked.
+        """
+        in_time, scored = self.problem.time is not None, range(len(folds))
+        if metric.uses_decisions:
+            parts = (folds, trained) if trained else (folds,)
+            ranked = [at for at in scored if all(self.can_score(part[at]) for part in parts)]
+            if len(ranked) < (1 if in_time else len(folds)):
+                raise self.too_small(metric)
+            return Scorer(metric, self.truth, self.problem.X, folds, ranked)
+        alone = metric.row_scores or (not in_time and all(map(self.can_score, folds)))
+        return Scorer(metric, self.truth, self.problem.X, folds, scored if alone else None)
 
     def fold(self, drawn: np.ndarray, validation: np.ndarray, test: np.ndarray) -> Fold:
         drawn = drawn[self.weights[drawn] > 0]

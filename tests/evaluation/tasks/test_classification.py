@@ -178,3 +178,13 @@ def test_a_scorer_gets_the_real_rows_whatever_its_name():
     objective = SVMObjective(X, y, "kf3", metric=accuracy)
     expected = cross_val_score(judge(POINTS[0]), X, y, cv=objective.splits, scoring=accuracy)
     np.testing.assert_allclose(objective.split_scores(POINTS[0])[0], expected)
+
+
+def test_in_time_the_stretches_that_have_both_classes_are_ranked():
+    X, y = problem(2)
+    y[:50] = 0
+    objective = SVMObjective(X, y, "blocked3", metric="roc_auc", time=np.arange(len(y)))
+    splits = [split for split in objective.splits if y[split[1]].any()]
+    expected = cross_val_score(judge(POINTS[0]), X, y, cv=splits, scoring="roc_auc")
+    assert len(splits) == 2
+    assert objective(POINTS[0]) == pytest.approx(expected.mean(), abs=0.002)
