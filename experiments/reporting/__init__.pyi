@@ -1,4 +1,4 @@
-from .build import Report as Report
 from .build import report as report
-from .build import report_files as report_files
-from .build import write_report as write_report
+from .documents import Report as Report
+from .documents import report_files as report_files
+from .study_report import write_report as write_report

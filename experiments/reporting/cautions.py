@@ -11,7 +11,9 @@ from svmtune.experiments.statistics.runs import SCORED, scored
 def cautions(analysis: Analysis) -> list[str]:
     """What was left out of the statistics, or weakens them."""
     runs = analysis.all_runs
-    notes = _about_status(analysis) if "status" in runs else []
+    notes = _about_status(analysis)
+    if analysis.check:
+        notes += [f"In the nested check, {note}" for note in _about_status(analysis.check)]
     if absent := [name for name in runs["method"].unique() if name not in analysis.methods]:
         notes.append(f"Left out for want of any score: {listing(absent)}.")
     ranked = set(analysis.ranked_datasets)
@@ -25,17 +27,13 @@ def cautions(analysis: Analysis) -> list[str]:
             f"Set aside: {count(unpaired, 'finished run')} on splits where another method has no "
             "score, so that every mean on a data set covers the same splits."
         )
-    if len(analysis.methods) > 1 and (analysis.scores.abs() > 1).any(axis=None):
-        notes.append(
-            f"Some scores lie beyond ±1. The tie margin ({analysis.tie:g}) and the threshold "
-            f"({analysis.threshold.value:.2g}) are in the scores' own units: set --tie and "
-            "--threshold to suit them. Ranks and p-values depend on neither."
-        )
     return notes
 
 
 def _about_status(analysis: Analysis) -> list[str]:
     runs = analysis.all_runs
+    if "status" not in runs:
+        return []
     undefined = runs["status"].isin(SCORED) & runs[analysis.rank_by].isna()
     kinds = {
         "failed": runs["status"] == "failed",
@@ -61,6 +59,11 @@ def study_cautions(results: StudyResults, analysis: Analysis) -> list[str]:
         notes.append(
             f"The study is unfinished: {len(runs):,} of {definition['planned']:,} runs are stored."
         )
+    if (check := results.check) and len(check.runs) < check.definition["planned"]:
+        notes.append(
+            f"The nested check is unfinished: {len(check.runs):,} of "
+            f"{check.definition['planned']:,} runs are stored."
+        )
     if cut := definition.get("at_budget"):
         notes.append(
             f"These results are a cut of longer runs after their first {count(cut, 'evaluation')}. "
@@ -68,8 +71,8 @@ def study_cautions(results: StudyResults, analysis: Analysis) -> list[str]:
         )
     if analysis.rank_by == "validation":
         notes.append(
-            "Ranking by validation score compares the tuners as optimisers, and says nothing of "
-            "new data."
+            "Ranks and tables by validation score compare the tuners as optimisers. The verdicts "
+            "are about new data, and stay with the test scores."
             if results.methods["resampling"].nunique() <= 1
             else "Validation scores from different procedures share no scale. Rank by test score."
         )

@@ -1,135 +1,156 @@
-"""An analysis in plain sentences.
+"""The one verdict, as the sentences and the table that the terminal and the page share."""
 
-Each pair of methods gets one verdict, so that no two sentences disagree: Wilcoxon's test with
-Holm's correction if one of the two is the baseline, and otherwise Nemenyi's.
-"""
+import pandas as pd
 
-from svmtune.experiments.reporting.text import count, listing
+from svmtune.experiments.reporting.text import count, listing, p_text, score_text
 from svmtune.experiments.statistics import Analysis
-from svmtune.experiments.statistics.ranks import ALPHA
+from svmtune.experiments.statistics.scale import Scale
+from svmtune.experiments.statistics.verdicts import Verdicts
+from svmtune.experiments.statistics.within import FEWEST_FOLDS
+
+MOST_TO_ADVISE = 300  # data sets
+THRESHOLD_SOURCES = {
+    "user": "set by the user",
+    "kf5bis": "the size of kf5bis's mean excess loss",
+    "paper": "the value that Wainer & Cawley measured",
+    "relative": "the default for relative differences",
+}
+_PHRASES = {
+    "better": ("is better than", "are better than"),
+    "worse": ("is worse than", "are worse than"),
+    "equivalent": ("is equivalent to", "are equivalent to"),
+    "undecided": ("cannot be told apart from",) * 2,
+}
 
 
-def findings(analysis: Analysis) -> list[str]:
-    """The headline first, then the verdicts behind it."""
-    methods, sets = analysis.methods, count(len(analysis.scores), "data set")
+def conclusion(analysis: Analysis) -> str:
+    """What was found, or why nothing can be, and what it would take."""
+    methods, verdicts = analysis.methods, analysis.verdicts
     if not methods:
-        return ["No run has given a score, so nothing can be concluded."]
+        return "No run has given a score, so nothing can be concluded."
     if len(methods) == 1:
-        mean = analysis.scores[methods[0]].mean()
-        return [
-            f"Only {methods[0]} has scores (a mean of {mean:.4g} on {sets}), "
-            "so there is nothing to compare it with."
-        ]
-    if len(analysis.scores) == 1:
-        return [_one_dataset(analysis), *_over_repeats(analysis)]
-    return [_headline(analysis), *_against_baseline(analysis)]
+        return f"Only {methods[0]} has scores, so there is nothing to compare it with."
+    if verdicts is None:
+        return f"The baseline, {analysis.baseline}, has no score to set beside another method's."
+    if verdicts.basis == "unchecked":
+        return (
+            "No winner is claimed: these scores have no nested check. Single cross-validation "
+            "favours the tuner that searches harder, since every test row also validates."
+        )
+    if verdicts.basis == "too small" and not verdicts.named("equivalent"):
+        return (
+            f"This design is too small to decide, however large the differences. {_size(verdicts)}"
+        )
+    return " ".join(filter(None, [_findings(analysis, verdicts), *_limits(verdicts)]))
 
 
-def _leaders(analysis: Analysis) -> list[str]:
-    ranks = analysis.mean_ranks
-    assert ranks is not None
-    return list(ranks.index[ranks == ranks.min()])
-
-
-def _one_dataset(analysis: Analysis) -> str:
-    leaders, name = _leaders(analysis), analysis.scores.index[0]
-    score = analysis.scores[leaders[0]].iloc[0]
-    who = (
-        "every method has the same"
-        if leaders == analysis.methods
-        else (f"{listing(leaders)} {'has' if len(leaders) == 1 else 'share'} the best")
+def _findings(analysis: Analysis, verdicts: Verdicts) -> str:
+    scope = count(verdicts.datasets, "data set")
+    if verdicts.basis == "folds":
+        names = verdicts.fold_tests["dataset"].unique()
+        scope = f"new rows of {names[0] if len(names) == 1 else f'these {scope}'}"
+    groups = [(names, _PHRASES[each]) for each in _PHRASES if (names := verdicts.named(each))]
+    clauses = "; ".join(
+        f"{listing(names)} {phrase[len(names) > 1]} {'it' if place else analysis.baseline}"
+        for place, (names, phrase) in enumerate(groups)
     )
+    if analysis.best is None:
+        rivalry = len(analysis.methods) > 2 and verdicts.named("better")
+        return f"On {scope}, {clauses}." + (" None beats all the others." if rivalry else "")
+    if len(analysis.methods) == 2:
+        (other,) = set(analysis.methods) - {analysis.best}
+        return f"{analysis.best} is best on {scope}: it is significantly better than {other}."
+    text = (
+        f"{analysis.best} is best on {scope}: it is significantly better than every other method."
+    )
+    return text if analysis.best == analysis.baseline else f"{text} There, {clauses}."
+
+
+def _size(verdicts: Verdicts) -> str:
     return (
-        f"On 1 data set, {name}, {who} mean score ({score:.4g}). One data set cannot show which "
-        "method is better in general: no test across data sets is possible."
+        f"It has {count(verdicts.datasets, 'data set')}, and needs at least "
+        f"{verdicts.fewest_datasets}, or the scores of {FEWEST_FOLDS} or more outer folds on each."
     )
 
 
-def _over_repeats(analysis: Analysis) -> list[str]:
-    tests = analysis.per_dataset
-    if tests is None:
-        return []
-    phrases = {"+": "is better than", "−": "is worse than", "=": "cannot be told apart from"}
-    parts = [
-        f"{phrase} {listing(rivals)}"
-        for mark, phrase in phrases.items()
-        if len(rivals := tests.loc[tests["mark"] == mark, "method"])
-    ]
-    return [
-        f"On these rows alone, over the repeats, {analysis.baseline} {'; it '.join(parts)} "
-        "(Wilcoxon's test with Holm's correction, at 5%)."
-    ]
-
-
-def _beats(analysis: Analysis, one: str, other: str) -> bool:
-    if analysis.baseline in (one, other):
-        verdicts = {} if analysis.wilcoxon is None else analysis.wilcoxon["verdict"]
-        return verdicts.get(one) == "better" or verdicts.get(other) == "worse"
-    nemenyi, ranks = analysis.nemenyi, analysis.mean_ranks
-    if nemenyi is None or ranks is None:
-        return False
-    return bool(nemenyi.significant.at[one, other] and ranks[one] < ranks[other])
-
-
-def _headline(analysis: Analysis) -> str:
-    n = len(analysis.ranked_datasets)
-    if analysis.mean_ranks is None:
-        return "No data set has a score from every method, so the methods cannot be ranked."
-    if n == 1:
-        return (
-            f"Only 1 data set, {analysis.ranked_datasets[0]}, has a score from every method, "
-            "which is too few to show that any is best."
-        )
-    if analysis.friedman is None:
-        return f"Every method has the same score on each of {n} data sets, so none is best."
-    leaders, rank = _leaders(analysis), analysis.mean_ranks.min()
-    if len(leaders) > 1:
-        return (
-            f"No single method is best on {n} data sets: {listing(leaders)} share the best mean "
-            f"rank ({rank:.2f})."
-        )
-    best, *rest = analysis.mean_ranks.sort_values(kind="stable").index
-    beaten = [other for other in rest if _beats(analysis, best, other)]
-    if beaten == rest:
-        return (
-            f"{best} is best on {n} data sets: it has the best mean rank ({rank:.2f}) and is "
-            f"significantly better than {rest[0] if len(rest) == 1 else 'every other method'}."
-        )
-    alike = [other for other in rest if other not in beaten and not _beats(analysis, other, best)]
-    text = f"No single method is shown to be best on {n} data sets. "
-    text += f"{best} has the best mean rank ({rank:.2f})"
-    if alike:
-        text += f", but cannot be told apart from {listing(alike, last='or')}"
-    if beaten:
-        text += f"; it is significantly better than {listing(beaten)}"
-    return text + "."
-
-
-def _against_baseline(analysis: Analysis) -> list[str]:
-    table, baseline = analysis.wilcoxon, analysis.baseline
-    if table is None:
-        return [f"The baseline, {baseline}, has no score beside which to set another method's."]
-    phrases = {
-        "better": ("is significantly better", "are significantly better"),
-        "worse": ("is significantly worse", "are significantly worse"),
-        "undecided": ("cannot be told apart from it",) * 2,
-        "identical": ("has exactly its scores", "have exactly its scores"),
-    }
-    parts = [
-        f"{listing(names)} {forms[len(names) > 1]}"
-        for verdict, forms in phrases.items()
-        if len(names := table.index[table["verdict"] == verdict])
-    ]
-    fewest, most = table["datasets"].min(), table["datasets"].max()
-    sets = count(most, "data set") if fewest == most else f"{fewest} to {most} data sets"
-    sentences = [
-        f"Against the baseline, {baseline} (Wilcoxon's test with Holm's correction, at 5%, on "
-        f"{sets}): {'; '.join(parts)}."
-    ]
-    smallest_p = table["p"].count() * 2.0 ** (1 - most)
-    if smallest_p >= ALPHA and not (table["holm"] < ALPHA).any():
+def _limits(verdicts: Verdicts) -> list[str]:
+    undecided, sentences = verdicts.named("undecided"), []
+    clear = verdicts.clear_gains.loc[lambda tests: tests["method"].isin(undecided), "dataset"]
+    if len(clear) and verdicts.datasets > 1 and not verdicts.named("better"):
+        sentences.append(f"There is a clear gain on {listing(clear.unique(), 8)} alone.")
+    if verdicts.basis == "folds":
         sentences.append(
-            "So few data sets could hardly show a difference, however large, so this is no "
-            "evidence that the methods are alike."
+            "This design is too small to decide more. "
+            * bool(undecided)
+            + f"A verdict on data sets in general needs at least {verdicts.fewest_datasets} data "
+            "sets; more repeats do not replace them."
+        )
+    elif undecided and verdicts.basis == "too small":
+        sentences.append(f"The design is too small to show a difference. {_size(verdicts)}")
+    elif undecided and verdicts.datasets < verdicts.datasets_to_decide <= MOST_TO_ADVISE:
+        sentences.append(
+            "If the clearest undecided difference is real, it would take about "
+            f"{verdicts.datasets_to_decide:.0f} data sets to show it."
         )
     return sentences
+
+
+def margin_text(value: float, scale: Scale) -> str:
+    """A tie margin or a threshold."""
+    return f"{100 * value:.2g}%" if scale.relative else f"{value:.2g}"
+
+
+def gain_text(value: float, scale: Scale) -> str:
+    """A difference of two scores, with its sign."""
+    return f"{value + 0:+.1%}" if scale.relative else f"{round(value, 4) + 0:+.4f}"
+
+
+def verdict_table(analysis: Analysis) -> tuple[pd.DataFrame, dict]:
+    """A row for each method, in order of rank, and the format of each column."""
+    table = pd.DataFrame(index=analysis.methods)
+    verdicts, ranks = analysis.verdicts, analysis.mean_ranks
+    if len(analysis.scores) == 1:
+        table["mean"] = analysis.scores.iloc[0]
+    elif ranks is not None and analysis.win_tie_loss is not None:
+        table = table.assign(**{"mean rank": ranks}).join(analysis.win_tie_loss)
+    if verdicts and analysis.excess_loss is not None:
+        if analysis.single_cv and analysis.rank_by == "test":
+            table["single-CV gain"] = 0 - analysis.excess_loss["mean"]
+        if verdicts.basis != "unchecked":
+            table["nested gain" if analysis.single_cv else "gain"] = verdicts.table["gain"]
+            table["p (Holm)"] = verdicts.table["holm"]
+        table["verdict"] = verdicts.table["verdict"]
+        table.loc[analysis.baseline, "verdict"] = "baseline"
+    if analysis.time_ratio is not None:
+        table["time ratio"] = analysis.time_ratio["mean"]
+    if ranks is not None:
+        table = table.loc[ranks.sort_values(kind="stable").index]
+    gain = dict.fromkeys(
+        ["gain", "single-CV gain", "nested gain"], lambda value: gain_text(value, analysis.scale)
+    )
+    formats = {"mean": score_text, "mean rank": ".2f", "p (Holm)": p_text, "time ratio": ".3g"}
+    return table.dropna(axis="columns", how="all"), formats | gain
+
+
+def legend(analysis: Analysis) -> str:
+    """How to read `verdict_table`."""
+    scale, verdicts = analysis.scale, analysis.verdicts
+    if verdicts is None:
+        return "The methods, in order of rank."
+    text = f"Gain is the mean lead over {analysis.baseline} on test rows"
+    text += ", as a share of the two scores' mean. " if scale.relative else ". "
+    if verdicts.basis == "unchecked":
+        return text.strip()
+    return text + (
+        f"The verdict is that of {test_name(verdicts)}, at 5%"
+        + (", under the nested check; single CV must agree" if analysis.single_cv else "")
+        + f". Equivalent means within ±{margin_text(scale.threshold, scale)}, and undecided does "
+        "not mean equal."
+    )
+
+
+def test_name(verdicts: Verdicts) -> str:
+    """The test behind the verdicts."""
+    if verdicts.basis == "folds":
+        return "the corrected resampled t-test over the outer folds"
+    return "Wilcoxon's signed-rank test over the data sets"

@@ -1,75 +1,68 @@
 """An analysis as the plain data of statistics.json."""
 
+import json
 import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from svmtune.experiments.reporting.cautions import cautions
-from svmtune.experiments.reporting.conclusion import findings
+from svmtune.experiments.reporting.conclusion import THRESHOLD_SOURCES, conclusion
 from svmtune.experiments.reporting.text import kass_raftery
-from svmtune.experiments.statistics.analysis import Analysis
-from svmtune.experiments.statistics.ranks import ALPHA, cliques
+from svmtune.experiments.statistics import Analysis
+from svmtune.experiments.statistics.ranks import cliques
+from svmtune.experiments.statistics.wilcoxon import ALPHA
 
 FORMAT_VERSION = 1
 
 
-def as_plain_data(analysis: Analysis) -> dict[str, Any]:
+def statistics_json(analysis: Analysis, **extra: Any) -> str:
     """Every key is always there; its value is null or empty where the statistic is not."""
-    pairwise: dict[str, dict[str, Any]] = {}
-    for row in _records(analysis.pairwise):
-        pairwise.setdefault(row.pop("method"), {})[row.pop("against")] = row
+    scale, verdicts = analysis.scale, analysis.verdicts
+    tests = verdicts.table if verdicts else pd.DataFrame(columns=["verdict", "direction"])
+    rivals = [method for method in analysis.methods if method != analysis.baseline]
     data = {
         "generator": "svmtune",
         "format_version": FORMAT_VERSION,
-        "conclusion": " ".join(findings(analysis)),
-        "cautions": cautions(analysis),
+        "conclusion": conclusion(analysis),
+        "verdicts": {method: tests["verdict"].get(method, "undecided") for method in rivals},
+        "best": analysis.best,
+        "evidence": verdicts
+        and {
+            "basis": verdicts.basis,
+            "fewest_datasets": verdicts.fewest_datasets,
+            "tests": by_method(tests.drop(columns=["verdict", "direction"])),
+        },
+        "higher_is_better": scale.higher_is_better,
+        "relative": scale.relative,
+        "alpha": ALPHA,
+        "tie": scale.tie,
+        "baseline": analysis.baseline,
+        "threshold": {
+            "value": scale.threshold,
+            "source": THRESHOLD_SOURCES[scale.threshold_source],
+        },
+        **_tables(analysis),
+        "per_dataset_tests": records(analysis.per_dataset),
+        "check": analysis.check and _tables(analysis.check),
+    }
+    return json.dumps(_strict(data | extra), indent=1, allow_nan=False) + "\n"
+
+
+def _tables(analysis: Analysis) -> dict[str, Any]:
+    friedman, nemenyi, factors = analysis.friedman, analysis.nemenyi, analysis.bayes_factor
+    pairwise: dict[str, dict[str, Any]] = {}
+    for row in records(analysis.pairwise):
+        pairwise.setdefault(row.pop("method"), {})[row.pop("against")] = row
+    if factors is not None:
+        factors = factors.assign(reading=factors["mean"].map(kass_raftery))
+    everything = pd.Index(analysis.datasets)
+    return {
         "methods": analysis.methods,
         "datasets": analysis.datasets,
         "rank_by": analysis.rank_by,
-        "higher_is_better": analysis.higher_is_better,
-        "alpha": ALPHA,
-        "tie": analysis.tie,
-        "baseline": analysis.baseline,
-        "threshold": {"value": analysis.threshold.value, "source": analysis.threshold.source},
         "ranked_datasets": analysis.ranked_datasets,
         "mean_ranks": {} if analysis.mean_ranks is None else analysis.mean_ranks.to_dict(),
-        **_rank_tests(analysis),
-        "win_tie_loss": _by_method(analysis.win_tie_loss),
-        "pairwise_win_tie_loss": pairwise,
-        "wilcoxon": _by_method(analysis.wilcoxon),
-        "excess_loss": _by_method(analysis.excess_loss),
-        "bayesian_signed_rank": _by_method(analysis.signed_rank),
-        "bayes_factor": {
-            method: row | {"reading": kass_raftery(row["mean"])}
-            for method, row in _by_method(analysis.bayes_factor).items()
-        },
-        "bayes_factor_marks": analysis.bayes_factor_marks,
-        "time_ratio": _by_method(analysis.time_ratio),
-        "left_out": left_out(analysis),
-        "summary": _records(analysis.summary),
-        "per_dataset_tests": _records(analysis.per_dataset),
-    }
-    return _strict(data)
-
-
-def left_out(analysis: Analysis) -> dict[str, dict[str, list[str]]]:
-    """By statistic and method, the data sets that a comparison with the baseline lacks."""
-    everything = analysis.datasets
-    return {
-        statistic: {
-            method: list(pd.Index(everything).difference(column.dropna().index, sort=False))
-            for method, column in values.items()
-            if column.count() < len(everything)
-        }
-        for statistic, values in analysis.by_dataset.items()
-    }
-
-
-def _rank_tests(analysis: Analysis) -> dict[str, Any]:
-    friedman, nemenyi = analysis.friedman, analysis.nemenyi
-    return {
         "friedman": {name: getattr(friedman, name, None) for name in ("chi2", "df", "p")},
         "iman_davenport": {
             "f": friedman and friedman.f,
@@ -79,17 +72,36 @@ def _rank_tests(analysis: Analysis) -> dict[str, Any]:
         "nemenyi": {
             "q": nemenyi and nemenyi.q,
             "critical_difference": nemenyi and nemenyi.critical_difference,
-            "p": _by_method(nemenyi.p) if nemenyi else {},
+            "p": by_method(nemenyi.p) if nemenyi else {},
             "cliques": cliques(analysis.mean_ranks, nemenyi) if nemenyi else [],
         },
+        "win_tie_loss": by_method(analysis.win_tie_loss),
+        "pairwise_win_tie_loss": pairwise,
+        "wilcoxon": by_method(analysis.wilcoxon),
+        "excess_loss": by_method(analysis.excess_loss),
+        "bayesian_signed_rank": by_method(analysis.signed_rank),
+        "bayes_factor": by_method(factors),
+        "bayes_factor_marks": analysis.bayes_factor_marks,
+        "time_ratio": by_method(analysis.time_ratio),
+        "left_out": {
+            statistic: {
+                method: list(everything.difference(column.dropna().index, sort=False))
+                for method, column in values.items()
+                if column.count() < len(everything)
+            }
+            for statistic, values in analysis.by_dataset.items()
+        },
+        "summary": records(analysis.summary),
     }
 
 
-def _by_method(table: pd.DataFrame | None) -> dict[str, Any]:
+def by_method(table: pd.DataFrame | None) -> dict[str, Any]:
+    """The rows, by their names."""
     return {} if table is None else table.to_dict(orient="index")
 
 
-def _records(table: pd.DataFrame | None) -> list[dict[str, Any]]:
+def records(table: pd.DataFrame | None) -> list[dict[str, Any]]:
+    """The rows, in order."""
     return [] if table is None else table.to_dict(orient="records")
 
 

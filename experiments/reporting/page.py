@@ -11,9 +11,9 @@ Beside `report.html` go `tables/NAME.csv`, `tables/NAME.tex`, `figures/NAME.pdf`
 """
 
 import base64
-import numbers
 import os
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,16 +24,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from svmtune.experiments.reporting.fonts import missing_font_note
 from svmtune.experiments.reporting.latex import latex_table
 from svmtune.experiments.reporting.style import COLUMN, render
+from svmtune.experiments.reporting.text import Format, cell_text
 from svmtune.experiments.results.files import write_atomically, write_csv
 
 PAGE_NAME = "report.html"
-MISSING = "–"
 _SIGNATURE = '<meta name="generator" content="svmtune">'
 _LINKED_FILE = re.compile(r'<a href="((?:tables|figures)/[\w-]+\.(?:csv|tex|pdf|png))"')
-
-Format = str | Callable[[Any], str]
 
 
 @dataclass(frozen=True)
@@ -98,11 +97,15 @@ def write_page(
     """Write the page and its files into the folder `out`, and return the page's path."""
     out = Path(out)
     earlier_files = files_of_page(out)
-    shown = [
+    shown: list[dict[str, Any]] = [
         {"title": section.title, "blocks": [_write_block(block, out) for block in section.blocks]}
         for section in sections
         if section.blocks
     ]
+    blocks = [block for section in shown for block in section["blocks"]]
+    if missing := {code for block in blocks for code in block.get("missing", ())}:
+        shown[0]["blocks"].append(_write_block(Note(missing_font_note(missing)), out))
+        print(f"Note: {missing_font_note(missing)}", file=sys.stderr)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -134,10 +137,11 @@ def _write_block(block: Block, out: Path) -> dict[str, Any]:
     if isinstance(block, PageTable):
         return _write_table(block, out)
     if isinstance(block, Chart):
-        png, pdf = render(block.draw, block.size)
+        png, pdf, missing = render(block.draw, block.size)
         write_atomically(out / "figures" / f"{block.name}.png", png)
         write_atomically(out / "figures" / f"{block.name}.pdf", pdf)
-        return {"kind": "chart", "chart": block, "png": base64.b64encode(png).decode()}
+        image = base64.b64encode(png).decode()
+        return {"kind": "chart", "chart": block, "png": image, "missing": missing}
     if isinstance(block, str):
         return {"kind": "paragraph", "text": block}
     return {"kind": type(block).__name__.lower(), "text": block.text}
@@ -150,7 +154,7 @@ def _write_table(table: PageTable, out: Path) -> dict[str, Any]:
     bold = np.zeros(frame.shape, bool) if table.bold is None else table.bold
     rows = [
         [
-            (_cell_text(value, form), bool(strong))
+            (cell_text(value, form), bool(strong))
             for value, form, strong in zip(values, formats, marks, strict=True)
         ]
         for values, marks in zip(frame.itertuples(index=False, name=None), bold, strict=True)
@@ -162,19 +166,3 @@ def _write_table(table: PageTable, out: Path) -> dict[str, Any]:
         latex_table(table.name, table.caption, header, rows, numeric),
     )
     return {"kind": "table", "table": table, "header": header, "rows": rows, "numeric": numeric}
-
-
-def _cell_text(value: Any, form: Format | None) -> str:
-    if isinstance(value, str):
-        return value
-    if pd.isna(value):
-        return MISSING
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if callable(form):
-        text = form(value)
-    elif isinstance(value, numbers.Real):
-        text = format(value, form or ("d" if isinstance(value, numbers.Integral) else ".4f"))
-    else:
-        return str(value)
-    return re.sub("^-", "−", text)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,37 +15,121 @@ MOST_METHODS = 100
 MOST_DATASETS = 2000
 
 _NAMES = {
-    "dataset": ("dataset", "datasets", "datasetname", "data", "problem", "task", "function", "db"),
-    "method": (
-        *("method", "algorithm", "classifier", "classifiername", "model", "learner"),
-        *("tuner", "optimiser", "optimizer", "procedure"),
-    ),
-    "repeat": ("repeat", "repetition", "rep", "run", "seed", "trial"),
-    "fold": ("fold",),
+    "dataset": "dataset|data|problem|task|function|db|instance|benchmark|set|block",
+    "method": "method|algorithm|algo|classifier|regressor|estimator|model|learner|tuner"
+    "|optimi[sz]er|procedure|group",
+    "repeat": "repeat|repetition|rep|run|seed|trial|iteration|iter|resample",
+    "fold": "fold|split",
+    "score": "test|score|accuracy|value",
 }
-_SCORE_NAMES = ("test", "score", "accuracy", "value")
 _EXTRAS = ("validation", "seconds", "correct", "wrong", "status")
-_ROW_NUMBERS = re.compile(r"(unnamed\d*|id|index|no|)")
-_SUMMARY_ROW = re.compile(r"(mean|average|avg|median|total|sum|sd|std)?(ranks?)?")
-_LOSS = re.compile(r"(?<![a-z])(err|error|errors|loss|logloss|r?mse|mae|mape|regret|cost)(?![a-z])")
+_ROW_NUMBERS = re.compile(r"(unnamed\d*|id|index|no|nr|)")
+_SUMMARY = re.compile(r"(mean|average|avg|median|total|sum|sd|std)?(ranks?)?|wtl|wintieloss")
+_SPREAD = re.compile(r".+[\W_](sd|std|stdev|se|sem|var|variance)\W?", re.I)
+_SIZE = re.compile(r"(n|no|num|numberof)?(row|sample|instance|feature|attribute|classe|size|dim)s?")
+_WITH_UNITS = "r?mse|mae|regret|cost"
+_NUMBER = r"[-+−]?[\d.,]*\d(?:[eE][-+−]?\d+)?(?: ?%)?"
+_PLUS_MINUS = r"(?:±|\+/?-|\$?\\pm\$?)"
+# A mean, then its spread, its rank or a test's marks: 97.5 ± 0.4, 73.9(2.0), 0.95*, 0.8 (3) +
+_ANNOTATED = re.compile(
+    rf"\**({_NUMBER})\**(?:\s*(?:{_PLUS_MINUS}\s*{_NUMBER}"
+    rf"|[(\[]\s*{_PLUS_MINUS}?\s*(?:{_NUMBER}|[-+−=≈])\s*[)\]]|[*†‡•◦+=≈−-]))*"
+)
 
 
 def read_scores(
-    source: str | os.PathLike[str] | pd.DataFrame, score: str | None = None, **reading: object
+    source: str | os.PathLike[str] | pd.DataFrame,
+    score: str | None = None,
+    *,
+    dataset: str | None = None,
+    method: str | None = None,
+    repeat: str | None = None,
+    drop: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    **reading: Any,
 ) -> pd.DataFrame:
     """Runs with the columns dataset, method and test, from a file or a DataFrame.
 
-    A wide table has a row per data set and a column per method. A long one has columns named
-    like dataset and method, and `score` names its column of scores where that is in doubt.
-    `attrs` of the result holds that column's name as "score", and "notes" on what was left out.
+    A wide table has a row per data set and a column per method, and a long one a row per score.
+    `attrs` of the result holds the name of a long table's "score", "notes" on what was left out,
+    and "design": what `analyse` must know of a table that is a study's runs.csv.
     """
+    table, notes = _open(source, reading)
+    named = {"dataset": dataset, "method": method, "repeat": repeat, "score": score}
+    drop, keep = ([names] if isinstance(names, str) else list(names) for names in (drop, keep))
+    if absent := [name for name in (*named.values(), *drop, *keep) if name and name not in table]:
+        raise ValueError(f"There is no column {absent[0]!r}. Choose from: {', '.join(table)}.")
+    table = table.drop(columns=drop)
+    free = [name for name in table if name not in (*named.values(), *keep)]
+    roles = {role: found for role in _NAMES if (found := named.get(role) or _find(free, role))}
+    score = roles.pop("score", None)
+
+    design: dict[str, Any] = {}
+    if "method" in roles and ("dataset" in roles or score):
+        name = "scores" if isinstance(source, pd.DataFrame) else Path(source).stem
+        runs, score = _from_long(table, roles, score, name)
+        if {"tuner", "resampling", "best_evaluation"} <= set(table):
+            # The file does not say how large the outer folds were, so assume the worst.
+            shares = dict.fromkeys(runs["dataset"].astype(str), 1.0)
+            design = {"single_cv": bool(table["resampling"].isna().all()), "test_shares": shares}
+    elif named["score"]:
+        raise ValueError("--score is for a long table. Name its column of methods with --method.")
+    else:
+        spreads = [name for name in free if _SPREAD.fullmatch(name)]
+        notes += [f"Left out as a spread: {listing(spreads)}."] if spreads else []
+        runs, score = _from_wide(table.drop(columns=spreads), roles, keep), None
+
+    for role, kind in (("dataset", "data sets"), ("method", "methods")):
+        runs[role] = _names(runs[role], role)
+        names = [name for name in runs[role].unique() if name not in keep and _key(name)]
+        # A method may well be called mean or median, if others are not derived from it.
+        summaries = [name for name in names if _SUMMARY.fullmatch(_key(name))]
+        if role == "method":
+            summaries = [name for name in summaries if _is_derived(runs, name)]
+        if summaries:
+            runs = runs[~runs[role].isin(summaries)].reset_index(drop=True)
+            notes.append(f"Left out as a summary of the {kind}: {listing(summaries)}.")
+    _check_size(runs)
+    runs.attrs = {"score": score, "notes": notes, "design": design}
+    return runs
+
+
+def looks_like_loss(column: str) -> bool:
+    """Whether a column's name suggests that lower is better."""
+    return has_units(column) or _mentions(column, "err|errors?|loss|logloss|mape")
+
+
+def has_units(column: str) -> bool:
+    """Whether a column's name suggests an error in the target's units."""
+    return _mentions(column, _WITH_UNITS)
+
+
+def _mentions(column: str, words: str) -> bool:
+    return bool(re.search(f"(?<![a-z])({words})(?![a-z])", column.lower()))
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def _find(columns: Sequence[str], role: str) -> str | None:
+    patterns = (f"{word}s?(name|id|no|number)?" for word in _NAMES[role].split("|"))
+    return next((name for p in patterns for name in columns if re.fullmatch(p, _key(name))), None)
+
+
+def _mean_of(cell: Any) -> Any:
+    found = isinstance(cell, str) and _ANNOTATED.fullmatch(cell.strip())
+    return found[1] if found else cell
+
+
+def _open(source: Any, reading: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
     if isinstance(source, pd.DataFrame):
         named_rows = any(source.index.names) or not pd.api.types.is_integer_dtype(source.index)
-        table, name = source.reset_index(drop=not named_rows), "scores"
+        table = source.reset_index(drop=not named_rows).map(_mean_of)
     else:
         from svmtune.evaluation.data import read_table
 
-        table, name = read_table(source, **reading), Path(source).stem
+        table = read_table(source, tidy=_mean_of, **{"header": True} | reading)
     notes = list(table.attrs.get("notes", []))
     table = table.rename(columns=lambda column: str(column).strip()).dropna(how="all")
     if "column 2" not in table:  # only the first lacks a name: an index, as pandas and R write it
@@ -52,56 +137,34 @@ def read_scores(
     if table.columns.has_duplicates:
         twice = table.columns[table.columns.duplicated()][0]
         raise ValueError(f"Two columns are called {twice!r}. Give each a name of its own.")
-
-    roles = {role: found for role in _NAMES if (found := _find(table, _NAMES[role])) is not None}
-    if "method" in roles and ("dataset" in roles or score or _find(table, _SCORE_NAMES)):
-        runs, score = _from_long(table, roles, score, name)
-    elif score is not None:
-        raise ValueError("--score is for a long table, and this one has no column called method.")
-    else:
-        runs = _from_wide(table, roles)
-
-    runs = runs.assign(**{role: _names(runs[role], role) for role in ("dataset", "method")})
-    summaries = [
-        text
-        for text in runs["dataset"].unique()
-        if _key(text) and _SUMMARY_ROW.fullmatch(_key(text))
-    ]
-    runs = runs[~runs["dataset"].isin(summaries)].reset_index(drop=True)
-    _check_size(runs)
-    if summaries:
-        notes.append(f"Left out as a summary of the data sets: {listing(summaries)}.")
-    runs.attrs = {"score": score, "notes": notes}
-    return runs
+    if "header" not in reading and not isinstance(source, pd.DataFrame):
+        _check_header(table)
+    return table, notes
 
 
-def looks_like_loss(column: str | None) -> bool:
-    """Whether a column's name suggests that lower is better."""
-    return bool(column and _LOSS.search(column.lower()))
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
-
-
-def _find(table: pd.DataFrame, names: Sequence[str]) -> str | None:
-    return next((column for name in names for column in table if _key(column) == name), None)
+def _check_header(table: pd.DataFrame) -> None:
+    """Methods may be called 25, 50 and 100. But names that could be scores need a question."""
+    first, scores = table.columns[0], table.iloc[:, 1:].select_dtypes("number")
+    names = pd.to_numeric(scores.columns.map(_mean_of).str.replace(",", "."), errors="coerce")
+    if scores.empty or names.isna().any() or not first or _find([first], "dataset"):
+        return
+    least, most = scores.min(axis=None), scores.max(axis=None)
+    if ((least - (most - least) <= names) & (names <= most + (most - least))).all():
+        raise ValueError(
+            f"The first row ({listing(table.columns, 4)}) could be names or scores. "
+            "Say which with --header or --no-header."
+        )
 
 
 def _from_long(
     table: pd.DataFrame, roles: dict[str, str], score: str | None, name: str
 ) -> tuple[pd.DataFrame, str]:
-    others = [
-        column
-        for column in table
-        if column not in roles.values() and not _ROW_NUMBERS.fullmatch(_key(column))
-    ]
-    score = score or _find(table, _SCORE_NAMES) or (others[0] if len(others) == 1 else None)
-    if score is None or score not in table:
-        problem = (
-            f"There is no column {score!r}" if score else "Cannot tell which column has the scores"
+    others = [c for c in table if c not in roles.values() and not _ROW_NUMBERS.fullmatch(_key(c))]
+    if score is None and len(others) != 1:
+        raise ValueError(
+            f"Cannot tell which column has the scores. Give --score one of: {', '.join(others)}."
         )
-        raise ValueError(f"{problem}. Give --score one of: {', '.join(others)}.")
+    score = score or others[0]
     runs = pd.DataFrame({role: table[column] for role, column in roles.items()})
     # A column of text or of whole numbers, such as a metric or a budget, is no measurement.
     unexplained = [
@@ -109,13 +172,13 @@ def _from_long(
         for column in others
         if column not in (score, *_EXTRAS)
         and table[column].nunique() > 1
-        and not (pd.to_numeric(table[column], errors="coerce") % 1 > 0).any()
+        and _is_whole(table[column])
     ]
     if unexplained and runs.duplicated().any():
         raise ValueError(
             f"A method has several rows for one data set, and the column {unexplained[0]!r} may "
-            "be what tells them apart. Rename it to dataset or repeat, keep only the rows with "
-            "one of its values, or remove it."
+            "be what tells them apart. Name it with --dataset or --repeat, leave it out with "
+            "--drop, or keep only the rows with one of its values."
         )
     if "dataset" not in runs:
         runs["dataset"] = name
@@ -128,27 +191,68 @@ def _from_long(
     return runs, score
 
 
-def _from_wide(table: pd.DataFrame, roles: dict[str, str]) -> pd.DataFrame:
+def _from_wide(table: pd.DataFrame, roles: dict[str, str], keep: Sequence[str]) -> pd.DataFrame:
     # With methods down the side, the columns are the data sets.
     rows, columns = ("method", "dataset") if "method" in roles else ("dataset", "method")
-    numbering = [column for column in table if _ROW_NUMBERS.fullmatch(_key(column))]
-    if rows not in roles and len(table.columns):
-        first = next((column for column in table if column not in numbering), table.columns[0])
-        if pd.to_numeric(table[first], errors="coerce").notna().mean() < 0.5:
-            roles = {rows: first} | roles
-        elif numbering:
-            roles = {rows: numbering[0]} | roles
-    keys = pd.DataFrame({role: table[column] for role, column in roles.items()}, index=table.index)
-    if rows not in keys:
-        keys[rows] = "scores" if roles else [f"row {n}" for n in range(1, len(table) + 1)]
-    parts = [
-        keys.assign(**{columns: column}, test=_numbers(table[column]))
-        for column in table
-        if column not in roles.values() and column not in numbering
+    free = [name for name in table if name not in roles.values()]
+    counting = [
+        name
+        for name in free
+        if name not in keep and (_ROW_NUMBERS.fullmatch(_key(name)) or _counts_rows(table[name]))
     ]
-    if not parts:
+    free = [name for name in free if name not in counting]
+    labels = [roles.pop(rows)] if rows in roles else []
+    # Names are preferred to numbers. Any other second column of text is refused below.
+    if free and _is_text(table[free[0]]) and not (labels and _is_text(table[labels[0]])):
+        labels = [free.pop(0)]
+    keys = pd.DataFrame({role: table[column] for role, column in roles.items()}, index=table.index)
+    numbered = "scores" if roles else [f"row {n}" for n in range(1, len(table) + 1)]
+    keys[rows] = table[[*labels, *counting][0]] if labels or counting else numbered
+    scores = pd.DataFrame({name: _numbers(table[name]) for name in free}).dropna(axis=1, how="all")
+    if scores.empty:
         raise ValueError("The table has no scores. It needs a column for each method.")
+    if columns == "method" and (odd := [name for name in _off_scale(scores) if name not in keep]):
+        raise ValueError(
+            f"The column {odd[0]!r} is unlike the other scores, as a size would be. Leave it out "
+            f"with --drop, or call it a method with --keep. In doubt: {listing(odd)}."
+        )
+    parts = [keys.assign(**{columns: name}, test=scores[name]) for name in scores]
     return pd.concat(parts, ignore_index=True)
+
+
+def _is_text(cells: pd.Series) -> bool:
+    return pd.to_numeric(cells, errors="coerce").count() < cells.count() / 2
+
+
+def _is_whole(cells: pd.Series) -> bool:
+    return not (pd.to_numeric(cells, errors="coerce") % 1 > 0).any()
+
+
+def _counts_rows(cells: pd.Series) -> bool:
+    numbers = pd.to_numeric(cells, errors="coerce").dropna()
+    return len(numbers) > 2 and numbers.iloc[0] in (0, 1) and (numbers.diff()[1:] == 1).all()
+
+
+def _off_scale(scores: pd.DataFrame) -> list[str]:
+    """Optimisers' errors may differ by any factor, so that alone is odd only if the rest agree."""
+    whole = scores.apply(_is_whole)
+    logs = np.log(scores.abs().where(scores != 0))
+    usual = scores.columns if whole.all() else scores.columns[~whole]
+    factors = np.exp(logs.sub(logs[usual].median(axis=1), axis=0).median().abs())
+    top = scores[usual].max().median()
+    beyond = scores.median() > (1 if top <= 1 else 100 if top <= 100 else np.inf)
+    odd = whole & ~whole.all() & ((factors > 1.5) | beyond)
+    odd |= (factors > 4) & ((factors[usual].median() < 1.5) | (len(usual) == 2 and whole.all()))
+    return [name for name in scores if odd[name] or _SIZE.fullmatch(_key(name))]
+
+
+def _is_derived(runs: pd.DataFrame, method: str) -> bool:
+    """Whether a column lies within the range of the others on every row, as their mean would."""
+    means = runs.pivot_table("test", "dataset", "method").reindex(columns=runs["method"].unique())
+    others = means.drop(columns=method)
+    return (
+        others.shape[1] > 1 and means[method].between(others.min(axis=1), others.max(axis=1)).all()
+    )
 
 
 def _numbers(cells: pd.Series) -> pd.Series:
@@ -157,8 +261,8 @@ def _numbers(cells: pd.Series) -> pd.Series:
     if len(bad):
         raise ValueError(
             f"The column {cells.name!r} holds {str(bad.iloc[0])!r}, which is no finite number. "
-            "Leave a missing score empty. A table has either a column for each method, or the "
-            "columns dataset, method and score."
+            "Leave a missing score empty, or the column out with --drop. If the table has a row "
+            "for each score, name its columns with --dataset, --method and --score."
         )
     return numbers
 

@@ -3,19 +3,24 @@
 import io
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font
 from matplotlib.rcsetup import cycler
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from PIL import Image
+
+from svmtune.experiments.reporting.fonts import families_for
 
 COLUMN = 3.45  # inches: one column of a two-column journal
 PAGE = 7.0  # both columns
 DPI = 220
+FONT = "DejaVu Sans"  # it comes with matplotlib
 
 # Okabe and Ito's palette, without its yellow. Markers and dashes repeat what colour says.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
@@ -59,33 +64,51 @@ def series_style(index: int) -> dict[str, Any]:
 
 
 def short_labels(names: Sequence[Any], width: int = 22) -> list[str]:
-    """Names cut in the middle to fit a figure, and numbered if that makes two alike."""
+    """Names cut in the middle to fit a figure, but whole where a cut would make two alike."""
     texts = [" ".join(str(name).split()) for name in names]
     half = (width - 1) // 2
-    cut = [text if len(text) <= width else f"{text[:half]}…{text[-half:]}" for text in texts]
-    return [f"{text} ({i + 1})" if cut.count(text) > 1 else text for i, text in enumerate(cut)]
+    cuts = [text if len(text) <= width else f"{text[:half]}…{text[-half:]}" for text in texts]
+    return [cut if cuts.count(cut) == 1 else text for text, cut in zip(texts, cuts, strict=True)]
 
 
-def plain_log_ticks(axis: Axis) -> None:
+def plain_log_ticks(axis: Axis, most: int = 6) -> None:
     """Label a logarithmic axis with plain numbers. Call it once the data are drawn."""
     low, high = axis.get_view_interval()
     if high < 5 * low:
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(min(most, 4), steps=[1, 2, 5, 10]))
     elif high < 30 * low:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    elif high < 200 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if most > 4 else (1, 3)))
+    elif high < 200 * low and most > 4:
         axis.set_major_locator(LogLocator(subs=(1, 3)))
+    else:
+        axis.set_major_locator(LogLocator(numticks=most + 3))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
 
 
-def render(draw: Callable[[Figure], None], size: tuple[float, float]) -> tuple[bytes, bytes]:
-    """Draw on a new figure and return it as PNG and PDF, leaving matplotlib's settings alone."""
-    settings: Any = {**matplotlib.rcParamsDefault, **_STYLE}
+class Rendered(NamedTuple):
+    """A figure's files, and the characters in it that no installed font has."""
+
+    png: bytes
+    pdf: bytes
+    missing: set[int]
+
+
+def render(draw: Callable[[Figure], None], size: tuple[float, float]) -> Rendered:
+    """Draw on a new figure, leaving matplotlib's settings alone."""
+    first = _render(draw, size, [])
+    families, missing = families_for(first.missing)
+    return _render(draw, size, families)._replace(missing=missing) if families else first
+
+
+def _render(
+    draw: Callable[[Figure], None], size: tuple[float, float], families: list[str]
+) -> Rendered:
+    settings: Any = {**matplotlib.rcParamsDefault, **_STYLE, "font.family": [FONT, *families]}
     del settings["backend"]
     png, pdf = io.BytesIO(), io.BytesIO()
     with matplotlib.rc_context(settings), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         figure = Figure(figsize=size, dpi=DPI, layout="constrained")
         canvas = FigureCanvasAgg(figure)
         draw(figure)
@@ -96,7 +119,10 @@ def render(draw: Callable[[Figure], None], size: tuple[float, float]) -> tuple[b
         canvas.draw()
         _save_with_palette(canvas, png)
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return png.getvalue(), pdf.getvalue()
+        font = get_font(findfont(FONT))
+    letters = set("".join(text.get_text() for text in figure.findobj(Text))) - {"\n"}
+    missing = {ord(letter) for letter in letters if not font.get_char_index(ord(letter))}
+    return Rendered(png.getvalue(), pdf.getvalue(), missing)
 
 
 def _save_with_palette(canvas: FigureCanvasAgg, png: io.BytesIO) -> None:

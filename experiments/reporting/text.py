@@ -1,6 +1,14 @@
 """Numbers and names as they are written in sentences and tables."""
 
-from collections.abc import Iterable
+import numbers
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+MISSING = "–"
+Format = str | Callable[[Any], str]
 
 
 def count(number: int, noun: str) -> str:
@@ -14,6 +22,29 @@ def listing(names: Iterable[str], most: int = 20, last: str = "and") -> str:
     if len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most} more"]
     return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def not_drawn(methods: Iterable[str], drawn: Collection[Any], reason: str) -> str:
+    """The sentence for the caption of a figure that lacks some methods."""
+    absent = [method for method in methods if method not in drawn]
+    return f" Not drawn: {listing(absent, 100)} ({reason})." if absent else ""
+
+
+def cell_text(value: Any, form: Format | None, dash: str | None = None) -> str:
+    """A table's cell. `dash` takes the place of the typographic minus and of `MISSING`."""
+    if isinstance(value, str):
+        return value
+    if pd.isna(value):
+        return dash or MISSING
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if callable(form):
+        text = form(value)
+    elif isinstance(value, numbers.Real):
+        text = format(value, form or ("d" if isinstance(value, numbers.Integral) else ".4f"))
+    else:
+        return str(value)
+    return (dash or "−") + text[1:] if text.startswith("-") else text
 
 
 def p_text(p: float) -> str:
@@ -30,9 +61,11 @@ def p_clause(p: float) -> str:
 
 
 def score_text(value: float) -> str:
-    """Four decimals, unless they would hide a value far from the scale of an accuracy."""
-    text = f"{value:.4f}" if abs(value) < 1e6 and not 0 < abs(value) < 1e-6 else f"{value:.2e}"
-    return "0.0000" if text == "-0.0000" else text
+    """Four decimals, unless the value is far from the scale of an accuracy."""
+    size = abs(value)
+    decimals = 4 if size < 100 else 2 if size < 10_000 else 0
+    text = f"{value:.{decimals}f}" if size < 1e9 and not 0 < size < 1e-4 else f"{value:.2e}"
+    return text if size else "0.0000"
 
 
 def kass_raftery(two_ln_bf: float) -> str:
@@ -42,3 +75,10 @@ def kass_raftery(two_ln_bf: float) -> str:
         return "barely worth a mention"
     strength = "positive" if size < 6 else "strong" if size < 10 else "very strong"
     return f"{strength}, for {'the same error rate' if two_ln_bf > 0 else 'different error rates'}"
+
+
+def metric_name(name: str) -> str:
+    """A metric as a reader would say it."""
+    spelt = {"r2": "R²", "roc_auc": "ROC AUC"}
+    spelt |= {short: short.upper() for short in ("f1", "mcc", "rmse", "mse", "mae", "mape")}
+    return spelt.get(name, name.replace("_", " "))

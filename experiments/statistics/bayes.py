@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaln
 
-from svmtune.experiments.statistics.rounding import denoise
+from svmtune.experiments.statistics.scale import denoise
 
 POSTERIOR_SAMPLES = 10_000
 PRIOR_STRENGTH = 0.5

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from svmtune.experiments.statistics.rounding import denoise
+from svmtune.experiments.statistics.scale import denoise
 
 REPLICATES = 5000
 CONFIDENCE = 0.95

@@ -9,58 +9,89 @@ from svmtune.experiments.statistics.ranks import rank_rows
 from svmtune.experiments.statistics.runs import CELL, SPLIT, cell_means
 
 RUN = [*CELL, *SPLIT]
-CURVE_POINTS = 100
+CURVE_POINTS = 60
 
 
-def mean_curves(progress: pd.DataFrame, runs: pd.DataFrame, along: str) -> dict[str, pd.Series]:
-    """Each method's best validation score so far, along `evaluation` or `seconds`.
+def best_so_far(progress: pd.DataFrame, column: str, along: str, end: float) -> pd.DataFrame:
+    """Runs × places on a logarithmic scale of `along`, which is evaluation or seconds.
 
-    Every data set weighs the same. A curve starts once all of its runs have a score, and a run
-    that has ended keeps its last one, so every part of a curve averages the same runs.
+    A value is NaN before its run has a score. A run that has ended keeps its last one.
     """
-    shares = runs[RUN].assign(share=1 / runs.groupby(CELL)["method"].transform("size"))
-    steps = progress.dropna(subset=["validation", along]).merge(shares)
-    rise = steps.groupby(RUN)["validation"].diff()
-    steps = steps.assign(first=rise.isna(), rise=rise.fillna(steps["validation"]) * steps["share"])
-    ends = runs.groupby("method")["evaluations" if along == "evaluation" else along].max()
-    curves = {}
-    for method, own in steps.groupby("method", sort=False):
-        own = own.sort_values(along)
-        firsts = own[own["first"]]
-        start = max(firsts[along].max(), 1e-6)
-        grid = np.unique(np.geomspace(start, max(start, ends[method]), CURVE_POINTS).clip(start))
-        totals = own["rise"].cumsum().to_numpy() / firsts["share"].sum()
-        curves[method] = pd.Series(totals[own[along].searchsorted(grid, side="right") - 1], grid)
-    return curves
+    steps = progress.dropna(subset=[column, along])
+    runs = steps.groupby(RUN, sort=False)
+    start = max(steps[along].min(), 1e-6)
+    places = np.geomspace(start, max(start, end), CURVE_POINTS).clip(start)
+    places = np.unique(places.round() if along == "evaluation" else places)
+    values = np.full((runs.ngroups, len(places)), np.nan)
+    # Steps are in order, so of those that fall before one place the last one stays.
+    values[runs.ngroup(), places.searchsorted(steps[along]).clip(max=len(places) - 1)] = steps[
+        column
+    ]
+    return pd.DataFrame(values, runs.size().index, places).ffill(axis="columns")
 
 
-def ranks_of_cuts(progress: pd.DataFrame, column: str, budgets: Sequence[int]) -> pd.DataFrame:
+def mean_curves(curves: pd.DataFrame, relative: bool) -> pd.DataFrame:
+    """Methods × places, where every data set weighs the same.
+
+    A curve starts once all of its runs have a score, so every part of it averages the same runs.
+    With `relative`, a data set's values are multiples of the mean at which its methods end.
+    """
+    cells = _whole_means(curves, CELL)
+    if relative:
+        size = cells.iloc[:, -1].abs().groupby("dataset").transform("mean")
+        cells = cells.div(size.where(size > 0, 1), axis=0)
+    return _whole_means(cells, ["method"])
+
+
+def curve_bands(curves: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The mean and both quartiles for each data set and method, less the luck of the splits.
+
+    All methods gain alike on an easy split, which would widen every band and tell nothing.
+    """
+    last = curves.iloc[:, -1]
+    levels = last.groupby(["dataset", *SPLIT]).transform("mean")
+    cells = curves.sub(levels - last.groupby("dataset").transform("mean"), axis=0).groupby(
+        CELL, sort=False
+    )
+    means = _whole_means(curves, CELL)
+    return (
+        means,
+        cells.quantile(0.25).where(means.notna()),
+        cells.quantile(0.75).where(means.notna()),
+    )
+
+
+def _whole_means(values: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    means = values.groupby(keys, sort=False).mean()
+    return means.mask(values.isna().groupby(keys, sort=False).any())
+
+
+def ranks_of_cuts(
+    progress: pd.DataFrame, column: str, sign: int, budgets: Sequence[int]
+) -> pd.DataFrame:
     """Budgets × methods: the mean ranks, had every run ended after that many evaluations."""
     replaced = progress.groupby(RUN)["evaluation"].shift(-1).fillna(np.inf)
     rows = {}
     for budget in budgets:
         leading = progress[(progress["evaluation"] <= budget) & (budget < replaced)]
-        scores = cell_means(leading, column)
+        scores = sign * cell_means(leading, column)
         if leading[column].notna().all() and scores.shape[1] == progress["method"].nunique():
             rows[budget] = rank_rows(scores.dropna()).mean()
     return pd.DataFrame(rows).T
 
 
-def ranks_of_searches(scores: pd.DataFrame, methods: pd.DataFrame) -> pd.DataFrame:
-    """Budgets × tuners, from searches that were really given each budget.
+def ranks_of_searches(scores: pd.DataFrame, budgets: pd.Series, lines: pd.Series) -> pd.DataFrame:
+    """Budgets × lines, from searches that were really given each budget. Higher is better.
 
-    Tuners are ranked within each budget. A single tuner's budgets are ranked among themselves.
+    `budgets` and `lines` are by method. Lines are ranked within each budget, or a single line's
+    budgets among themselves.
     """
-    methods = methods[methods["method"].isin(scores.columns)]
-    varying = [name for name in ("kernel", "resampling") if methods[name].nunique() > 1]
-    lines = methods[["tuner", *varying]].astype(str).agg(" ".join, axis=1)
+    budgets, lines = budgets[scores.columns], lines[scores.columns]
     if lines.nunique() == 1:
-        ranks = rank_rows(scores).mean()[methods["method"]].to_numpy()
-        return pd.DataFrame({lines.iloc[0]: ranks}, index=methods["budget"]).sort_index()
+        return rank_rows(scores).mean().set_axis(budgets).to_frame(lines.iloc[0]).sort_index()
     everywhere = ~lines.duplicated(keep=False)  # such as `default`, which has no use for a budget
     rows = {}
-    for budget in sorted(methods.loc[~everywhere, "budget"].unique()):
-        present = everywhere | (methods["budget"] == budget)
-        ranks = rank_rows(scores[methods.loc[present, "method"]]).mean()
-        rows[budget] = ranks.set_axis(lines[present])
+    for budget in sorted(budgets[~everywhere].unique()):
+        present = everywhere | (budgets == budget)
+        rows[budget] = rank_rows(scores.loc[:, present]).mean().set_axis(lines[present])
     return pd.DataFrame(rows).T

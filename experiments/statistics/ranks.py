@@ -1,7 +1,4 @@
-"""All methods against each other: Demšar's (2006) rank tests, and win-tie-loss counts.
-
-Every function takes a table of data sets × methods in which higher is better.
-"""
+"""All methods against each other: Demšar's (2006) rank tests, and win-tie-loss counts."""
 
 from dataclasses import dataclass
 from itertools import permutations
@@ -10,9 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from svmtune.experiments.statistics.rounding import denoise, difference
-
-ALPHA = 0.05
+from svmtune.experiments.statistics.scale import Scale, denoise
+from svmtune.experiments.statistics.wilcoxon import ALPHA
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,7 @@ class Nemenyi:
 
 
 def rank_rows(scores: pd.DataFrame) -> pd.DataFrame:
-    """1 is best on each data set, and ties share the mean of their ranks."""
+    """1 is the highest score on each data set, and ties share the mean of their ranks."""
     ranks = stats.rankdata(-denoise(scores), axis=1)
     return pd.DataFrame(ranks, index=scores.index, columns=scores.columns)
 
@@ -89,29 +85,28 @@ def cliques(mean_ranks: pd.Series, nemenyi: Nemenyi) -> list[list[str]]:
     return groups
 
 
-def win_tie_loss(scores: pd.DataFrame, tie: float) -> pd.DataFrame:
-    """A win leads all others by more than `tie`; a tie is within `tie` of the best."""
-    values = scores.to_numpy()
-    counts = {}
-    for position, method in enumerate(scores.columns):
-        best_other = np.delete(values, position, axis=1).max(axis=1)
-        counts[method] = _tally(difference(values[:, position], best_other), tie)
+def win_tie_loss(scores: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    """A win leads all others by more than the tie margin; a tie is within that of the best."""
+    counts = {
+        method: _tally(scale.lead(scores[[method]], scores.drop(columns=method)).min(axis=1), scale)
+        for method in scores
+    }
     return pd.DataFrame.from_dict(counts, orient="index")
 
 
-def pairwise_win_tie_loss(scores: pd.DataFrame, tie: float) -> pd.DataFrame:
+def pairwise_win_tie_loss(scores: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     """Each method against each other one, on the data sets where both have a score."""
     columns = {method: scores[method].to_numpy() for method in scores.columns}
     rows = [
-        {"method": one, "against": other, **_tally(difference(columns[one], columns[other]), tie)}
+        {"method": one, "against": other, **_tally(scale.lead(columns[one], columns[other]), scale)}
         for one, other in permutations(columns, 2)
     ]
     return pd.DataFrame(rows)
 
 
-def _tally(leads: np.ndarray, tie: float) -> dict[str, int]:
+def _tally(leads: np.ndarray, scale: Scale) -> dict[str, int]:
     return {
-        "win": int(np.sum(leads > tie)),
-        "tie": int(np.sum(np.abs(leads) <= tie)),
-        "loss": int(np.sum(leads < -tie)),
+        "win": int(np.sum(leads > scale.tie)),
+        "tie": int(np.sum(np.abs(leads) <= scale.tie)),
+        "loss": int(np.sum(leads < -scale.tie)),
     }

@@ -36,7 +36,12 @@ def scored(runs: pd.DataFrame, column: str) -> pd.DataFrame:
     return runs[finished & runs[column].notna()]
 
 
-def on_shared_splits(runs: pd.DataFrame) -> pd.DataFrame:
+def usable(runs: pd.DataFrame, column: str) -> pd.DataFrame:
+    """The runs that the statistics rest on. In a study, equal repeats mean equal splits."""
+    return _on_shared_splits(scored(runs, column)) if "status" in runs else scored(runs, column)
+
+
+def _on_shared_splits(runs: pd.DataFrame) -> pd.DataFrame:
     """On each data set, the runs on those splits that all of its methods have finished.
 
     Otherwise a method that failed on the hard folds would be averaged over the easy ones.

@@ -1,5 +1,6 @@
 """Wilcoxon's signed-rank test and the corrections for many tests, as R 4.5 computes them."""
 
+import math
 import warnings
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
+ALPHA = 0.05
 CORRECTIONS = ("holm", "hochberg", "hommel", "bonferroni")
 
 
@@ -39,6 +41,11 @@ def wilcoxon_test(differences: ArrayLike) -> SignedRanks:
         warnings.filterwarnings("ignore", "Sample size too small")
         p = stats.wilcoxon(kept, method="exact" if exact else "approx", correction=True).pvalue
     return SignedRanks(v, len(kept), exact, float(p))
+
+
+def fewest_datasets(rivals: int) -> int:
+    """The smallest exact p on n data sets is 2 / 2ⁿ, and Holm multiplies it by the rivals."""
+    return math.floor(math.log2(2 * rivals / ALPHA)) + 1
 
 
 def adjust(p: ArrayLike, correction: str) -> np.ndarray:

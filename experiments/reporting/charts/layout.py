@@ -1,7 +1,9 @@
-"""Sizes, legends and grids of panels that several charts share."""
+"""Labels, sizes, legends and grids of panels that several charts share."""
 
 import math
-from collections.abc import Mapping, Sequence
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,11 +11,40 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from svmtune.experiments.reporting.style import COLUMN, PAGE, series_style, short_labels
+from svmtune.experiments.reporting.style import COLUMN, PAGE, series_style
 
 ROW = 0.135  # inches for one line of text
+LINE_LENGTH = 22  # characters
 ROUND_STEPS = [1, 2, 5, 10]
 Styles = Mapping[str, dict[str, Any]]
+
+
+def label(name: str) -> str:
+    """The whole name, on as many lines as it takes. Never cut, it is the same in every figure."""
+    lines = [""]
+    for word in re.findall(r"[^\s_,(:/-]*[\s_,(:/-]?", " ".join(name.split())):
+        for piece in [word] if _width(word) <= LINE_LENGTH else word:
+            if _width((lines[-1] + piece).rstrip()) > LINE_LENGTH:
+                lines.append("")
+            lines[-1] += piece
+    return "\n".join(line.strip() for line in lines)
+
+
+def _width(text: str) -> int:
+    return len(text) + sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
+
+
+def _longest(names: Iterable[str]) -> int:
+    return max((_width(line) for name in names for line in label(name).splitlines()), default=0)
+
+
+def _lines(names: Iterable[str]) -> int:
+    return max((label(name).count("\n") + 1 for name in names), default=1)
+
+
+def rows_height(names: Sequence[str]) -> float:
+    """Inches for a row for each name."""
+    return ROW * len(names) * _lines(names)
 
 
 def method_styles(methods: Sequence[str]) -> Styles:
@@ -26,15 +57,15 @@ def dots(style: dict[str, Any]) -> dict[str, Any]:
     return style | {"linestyle": "none", "markerfacecolor": "none", "markeredgewidth": 0.7}
 
 
-def _legend_columns(names: Sequence[str]) -> int:
-    longest = max(map(len, short_labels(names)))
-    rows = math.ceil(len(names) / max(1, int(COLUMN / (0.5 + 0.06 * longest))))
-    return math.ceil(len(names) / rows)
+def _legend_rows(names: Sequence[str], width: float) -> int:
+    return math.ceil(len(names) / max(1, int(width / (0.45 + 0.06 * _longest(names)))))
 
 
-def size_with_legend(names: Sequence[str], height: float = 2.1) -> tuple[float, float]:
-    """One column wide, with room below for `add_legend`."""
-    return COLUMN, height + 0.1 + ROW * math.ceil(len(names) / _legend_columns(names))
+def size_with_legend(
+    names: Sequence[str], height: float = 2.1, width: float = COLUMN
+) -> tuple[float, float]:
+    """With room below for `add_legend`."""
+    return width, height + 0.1 + ROW * _legend_rows(names, width) * _lines(names)
 
 
 def add_legend(figure: Figure, styles: Styles) -> None:
@@ -44,44 +75,54 @@ def add_legend(figure: Figure, styles: Styles) -> None:
         [Line2D([], [], **style) for style in styles.values()],
         ["name"] * len(names),
         loc="outside lower center",
-        ncols=_legend_columns(names),
+        ncols=math.ceil(len(names) / _legend_rows(names, figure.get_figwidth())),
         columnspacing=1.0,
         handletextpad=0.4,
         labelspacing=0.3,
     )
     # Set afterwards, because matplotlib drops an entry whose label starts with an underscore.
-    for text, label in zip(legend.get_texts(), short_labels(names), strict=True):
-        text.set_text(label)
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set_text(label(name))
 
 
 def grid_shape(count: int) -> tuple[int, int]:
     """Up to six panels fit one column, two abreast. More take the page's width."""
-    columns = min(count, 2) if count <= 6 else 4 if count <= 12 else 5
+    columns = min(count, 2) if count <= 6 else 4
     return math.ceil(count / columns), columns
 
 
-def grid_size(count: int, panel_height: float, margin: float) -> tuple[float, float]:
-    """The size of a figure for `panels`."""
-    rows, columns = grid_shape(count)
-    return COLUMN if columns <= 2 else PAGE, margin + rows * panel_height
+def grid_size(
+    titles: Sequence[str], panel_height: float, margin: float, row_names: Sequence[str] = ()
+) -> tuple[float, float]:
+    """The size of a figure for `panels`, whose first column may have `row_names`."""
+    rows, columns = grid_shape(len(titles))
+    crowded = columns > 2 or (columns == 2 and _longest(row_names) > 10)
+    return PAGE if crowded else COLUMN, margin + rows * (panel_height + ROW * (_lines(titles) - 1))
 
 
 def panels(figure: Figure, titles: Sequence[str]) -> list[Axes]:
     """A titled panel for each name, with few ticks, since ticks cost most of the drawing time."""
-    rows, columns = grid_shape(len(titles))
-    grid = figure.add_gridspec(rows, columns)
+    grid = figure.add_gridspec(*grid_shape(len(titles)))
     made = []
-    for index, title in enumerate(short_labels(titles, 20)):
+    for index, title in enumerate(titles):
         axes = figure.add_subplot(grid[index])
-        axes.set_title(title)
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=ROUND_STEPS))
+        axes.set_title(label(title))
+        axes.xaxis.set_major_locator(MaxNLocator(3, steps=ROUND_STEPS))
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=ROUND_STEPS))
         made.append(axes)
     return made
 
 
+def label_panels(figure: Figure, across: str, up: str, styles: Styles) -> None:
+    """Name the axes of `panels` once for all, and add the legend."""
+    for axes in figure.axes[-grid_shape(len(figure.axes))[1] :]:
+        axes.set_xlabel(across)
+    figure.supylabel(up, size="medium")
+    add_legend(figure, styles)
+
+
 def name_rows(axes: Axes, names: Sequence[str]) -> None:
     """Label the rows at heights 0, 1, ... from the top down."""
-    axes.set_yticks(range(len(names)), short_labels(names))
+    axes.set_yticks(range(len(names)), [label(name) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)

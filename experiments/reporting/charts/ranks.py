@@ -8,19 +8,20 @@ from matplotlib.figure import Figure
 
 from svmtune.experiments.reporting.charts.layout import (
     ROUND_STEPS,
-    ROW,
     add_legend,
+    label,
     method_styles,
     name_rows,
+    rows_height,
 )
-from svmtune.experiments.reporting.style import COLOURS, COLUMN, GREY, plain_log_ticks, short_labels
+from svmtune.experiments.reporting.style import COLOURS, COLUMN, GREY, plain_log_ticks
 
 BAR = 0.45  # the height that a bar takes, in rows
 
 
-def critical_difference_size(methods: int, groups: int) -> tuple[float, float]:
+def critical_difference_size(names: Sequence[str], groups: int) -> tuple[float, float]:
     """Room for a row per method and a bar per group."""
-    return COLUMN, 0.5 + 1.15 * ROW * (methods + BAR * groups + 1.8)
+    return COLUMN, 0.5 + 1.15 * rows_height(names) * (1 + (BAR * groups + 1.8) / len(names))
 
 
 def critical_difference(
@@ -45,8 +46,7 @@ def critical_difference(
     axes.text(1, count + 0.25, f" critical difference {distance:.2f}", va="bottom", size=7)
 
     name_rows(axes, list(ranks.index))
-    names = short_labels(list(ranks.index))
-    axes.set_yticklabels([f"{name}  {rank:.2f}" for name, rank in zip(names, ranks, strict=True)])
+    axes.set_yticklabels([f"{label(name)}  {rank:.2f}" for name, rank in ranks.items()])
     axes.set(xlim=(left, right), ylim=(count + 0.9, top), xlabel="mean rank (1 is best)")
     axes.set_xticks(range(1, count + 1, 1 + count // 13))
     axes.xaxis.tick_top()

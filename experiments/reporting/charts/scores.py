@@ -12,13 +12,15 @@ from svmtune.experiments.reporting.charts.layout import (
     add_legend,
     dots,
     grid_shape,
+    label,
+    method_styles,
     name_rows,
     panels,
 )
 from svmtune.experiments.reporting.style import COLOURS, GREY, PALE
 
 
-def dots_by_dataset(figure: Figure, values: pd.DataFrame, styles: Styles, label: str) -> None:
+def dots_by_dataset(figure: Figure, values: pd.DataFrame, styles: Styles, across: str) -> None:
     """A row for each data set, and on it a marker for each method."""
     axes = figure.subplots()
     rows = np.arange(len(values))
@@ -29,12 +31,12 @@ def dots_by_dataset(figure: Figure, values: pd.DataFrame, styles: Styles, label:
         axes.plot(values[method].to_numpy(), rows, **look)
     name_rows(axes, list(values.index))
     axes.locator_params(axis="x", nbins=5)
-    axes.set_xlabel(label)
+    axes.set_xlabel(across)
     add_legend(figure, looks)
 
 
 def box_plots(
-    figure: Figure, repeats: pd.DataFrame, column: str, methods: Sequence[str], label: str
+    figure: Figure, repeats: pd.DataFrame, column: str, methods: Sequence[str], across: str
 ) -> None:
     """A panel for each data set, with a box of each method's scores over the repeats."""
     datasets = dict(iter(repeats.groupby("dataset", sort=False)))
@@ -48,7 +50,7 @@ def box_plots(
             axes.set(yticks=[], ylim=(len(methods) - 0.4, -0.6))
         else:
             name_rows(axes, methods)
-    figure.supxlabel(label, size="medium")
+    figure.supxlabel(across, size="medium")
 
 
 def _boxes(axes: Axes, scores: pd.DataFrame) -> None:
@@ -58,3 +60,35 @@ def _boxes(axes: Axes, scores: pd.DataFrame) -> None:
     axes.hlines(rows, least, most, color=GREY, linewidth=0.6)
     axes.hlines(rows, lower, upper, color=COLOURS[6], linewidth=5)
     axes.plot(median, rows, "|", color="black", markersize=6, markeredgewidth=1)
+
+
+def sweep(
+    figure: Figure,
+    means: pd.DataFrame,
+    points: pd.DataFrame,
+    level: list[str],
+    across: str,
+    up: str,
+) -> None:
+    """A panel for each column of `means`. `points` has each swept method's line and value."""
+    numbers = pd.to_numeric(points["value"], errors="coerce")
+    texts = points["value"].astype(str)
+    places = numbers if numbers.notna().all() else pd.Series(texts.factorize()[0], texts.index)
+    styles = dict(method_styles([*points["line"].unique(), *level]))
+    styles |= {name: styles[name] | {"marker": "", "linewidth": 0.8} for name in level}
+    stack = figure.subplots(means.shape[1], squeeze=False, sharex=True)[:, 0]
+    for axes, (title, values) in zip(stack, means.items(), strict=True):
+        for line, own in places.sort_values().groupby(points["line"]):
+            axes.plot(own.to_numpy(), values[own.index].to_numpy(), **styles[str(line)])
+        for name in level:
+            axes.axhline(values[name], **styles[name])
+        axes.set(title=title, ylabel=label(up))
+        axes.locator_params(axis="y", nbins=4)
+    if places.min() > 0 and places.max() >= 20 * places.min():
+        axes.set_xscale("log")
+        axes.minorticks_off()
+    if places is not numbers or places.nunique() <= 8:
+        names = numbers.map("{:g}".format) if places is numbers else texts.map(label)
+        axes.set_xticks(places.unique(), names[~places.duplicated()])
+    axes.set_xlabel(across)
+    add_legend(figure, styles)

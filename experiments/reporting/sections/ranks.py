@@ -6,93 +6,95 @@ import numpy as np
 import pandas as pd
 
 from svmtune.experiments.reporting.charts import ranks as charts
+from svmtune.experiments.reporting.conclusion import margin_text
 from svmtune.experiments.reporting.page import Block, Chart, PageTable, Section
-from svmtune.experiments.reporting.sections.scores import with_names
-from svmtune.experiments.reporting.text import count, p_clause, p_text
+from svmtune.experiments.reporting.sections.scores import under, with_names
+from svmtune.experiments.reporting.text import count, listing, p_clause, p_text
 from svmtune.experiments.statistics import Analysis
-from svmtune.experiments.statistics.ranks import ALPHA, Friedman, Nemenyi, cliques
+from svmtune.experiments.statistics.ranks import Friedman, cliques
 
 
 def ranks_section(analysis: Analysis) -> Section:
     """Mean ranks, win-tie-loss, and the tests of Friedman and Nemenyi."""
     blocks: list[Block] = []
-    ranks, friedman, nemenyi = analysis.mean_ranks, analysis.friedman, analysis.nemenyi
-    sets = count(len(analysis.ranked_datasets), "data set")
-    if ranks is not None and analysis.win_tie_loss is not None:
-        table = analysis.win_tie_loss.copy()
-        table.insert(0, "mean rank", ranks)
-        blocks.append(
-            PageTable(
-                "win-tie-loss",
-                f"Mean rank and win-tie-loss on {sets}. A method wins where it leads all others "
-                f"by more than {analysis.tie:g}, ties where it is within that of the best, and "
-                "otherwise loses.",
-                with_names(table.sort_values("mean rank", kind="stable"), "method"),
-                {"mean rank": ".2f"},
-            )
+    tie, check = margin_text(analysis.scale.tie, analysis.scale), analysis.check
+    sets = count(len(analysis.ranked_datasets), "data set") + under(analysis)
+    if (table := _standings(analysis)) is not None:
+        if check and (nested := _standings(check)) is not None:
+            table = table.join(nested.add_prefix("nested "))
+        caption = (
+            f"Mean rank and win-tie-loss on {sets}. A method wins where it leads all others by "
+            f"more than {tie}, ties where it is within that of the best, and otherwise loses."
         )
-        blocks.append(_omnibus(friedman))
-    if ranks is not None and friedman and nemenyi:
-        blocks += [_diagram(ranks, friedman, nemenyi, sets), _matrix(ranks, nemenyi, sets)]
+        formats = {name: ".2f" if name.endswith("rank") else ".0f" for name in table}
+        blocks.append(PageTable("win-tie-loss", caption, with_names(table, "method"), formats))
+    if analysis.friedman:
+        text = f"Friedman's test of equal ranks{under(analysis)}: {_omnibus(analysis.friedman)}."
+        if check and check.friedman:
+            text += f" Under the nested check: {_omnibus(check.friedman)}."
+        blocks += [text, *diagram(analysis, analysis)]
+    if analysis.friedman and analysis.nemenyi and table is not None:
+        p = analysis.nemenyi.p.loc[table.index, table.index]
+        cells = with_names(p.map(p_text).mask(np.eye(len(p), dtype=bool), ""), "method")
+        caption = f"Nemenyi's p for each pair, on {sets}."
+        blocks.append(
+            PageTable("nemenyi", caption, cells, data=with_names(p, "method"), folded=True)
+        )
     if analysis.pairwise is not None:
-        blocks.append(_pairwise(analysis.pairwise, analysis.methods, analysis.tie))
+        pairs, methods = analysis.pairwise, analysis.methods
+        counts = pairs.assign(text=pairs[["win", "tie", "loss"]].astype(str).agg("–".join, axis=1))
+        cells = counts.pivot(index="method", columns="against", values="text").loc[methods, methods]
+        caption = (
+            f"Wins, ties and losses of the row's method against the column's{under(analysis)}, on "
+            f"the data sets where both have a score. A tie is within {tie}."
+        )
+        cells = with_names(cells.fillna(""), "method")
+        blocks.append(PageTable("pairwise-win-tie-loss", caption, cells, data=pairs, folded=True))
     return Section("Ranks", blocks)
 
 
-def _omnibus(test: Friedman | None) -> str:
-    if test is None:
-        return "Friedman's test needs two or more data sets, and scores that are not all tied."
-    finding = "the methods do not all rank alike" if test.p < ALPHA else "no difference is shown"
-    text = (
-        f"Friedman's test: χ² = {test.chi2:.2f}, df = {test.df}, {p_clause(test.p)}, so {finding}. "
-    )
+def _standings(analysis: Analysis) -> pd.DataFrame | None:
+    if analysis.mean_ranks is None or analysis.win_tie_loss is None:
+        return None
+    ranks = analysis.mean_ranks.sort_values(kind="stable")
+    return ranks.to_frame("mean rank").join(analysis.win_tie_loss)
+
+
+def _omnibus(test: Friedman) -> str:
+    text = f"χ² = {test.chi2:.2f}, df = {test.df}, {p_clause(test.p)}"
     if test.f is None or test.f_p is None:
-        return text + "Iman and Davenport's F is not defined, as every data set gives one order."
-    return text + (
-        f"Iman and Davenport's less cautious form gives F({test.f_df[0]}, {test.f_df[1]}) = "
-        f"{test.f:.2f}, {p_clause(test.f_p)}."
+        return text
+    return f"{text}; Iman and Davenport's F{test.f_df} = {test.f:.2f}, {p_clause(test.f_p)}"
+
+
+def diagram(ranked: Analysis, whole: Analysis) -> list[Chart]:
+    """The critical-difference diagram of `ranked`, which is `whole` or its check."""
+    ranks, nemenyi, nested = ranked.mean_ranks, ranked.nemenyi, ranked is not whole
+    if ranks is None or nemenyi is None or ranked.friedman is None:
+        return []
+    caption = (
+        f"Critical-difference diagram, on {count(len(ranked.ranked_datasets), 'data set')}"
+        f"{' under the nested check' if nested else under(whole)}. A bar joins methods that the "
+        "tests of Friedman and Nemenyi do not separate at 5%."
     )
-
-
-def _diagram(ranks: pd.Series, friedman: Friedman, nemenyi: Nemenyi, sets: str) -> Chart:
+    if whole.verdicts and whole.baseline in ranks:
+        differ = whole.verdicts.table["verdict"].isin(["better", "worse"])
+        apart = nemenyi.significant[whole.baseline].reindex(differ.index)
+        if odd := list(differ.index[apart != differ]):
+            caption += (
+                f" For {listing(odd)} against {whole.baseline}, go by the verdict, not the bars: "
+                + (
+                    "these scores favour the harder search."
+                    if whole.single_cv and not nested
+                    else "ranks ignore the size of a gain, and shift with the other methods."
+                )
+            )
     groups = cliques(ranks, nemenyi)
-    caption = f"Critical-difference diagram, on {sets}. " + (
-        "A bar joins the methods that Nemenyi's test cannot tell apart at 5%."
-        if friedman.p < ALPHA
-        else "Friedman's test shows no difference at 5%, so one bar joins all methods."
-    )
     draw = partial(
         charts.critical_difference,
         mean_ranks=ranks,
         groups=groups,
         distance=nemenyi.critical_difference,
     )
-    size = charts.critical_difference_size(len(ranks), len(groups))
-    return Chart("critical-difference", caption, draw, size)
-
-
-def _matrix(ranks: pd.Series, nemenyi: Nemenyi, sets: str) -> PageTable:
-    order = ranks.sort_values(kind="stable").index
-    p, significant = nemenyi.p.loc[order, order], nemenyi.significant.loc[order, order]
-    cells = (p.map(p_text) + np.where(significant, " *", "")).mask(np.eye(len(p), dtype=bool), "")
-    return PageTable(
-        "nemenyi",
-        f"Nemenyi's p for each pair, on {sets}. A star marks a difference at 5%, given that "
-        "Friedman's test finds one. For a pair with the baseline, the conclusion follows "
-        "Wilcoxon's test, which does not depend on the other methods' ranks.",
-        with_names(cells, "method"),
-        bold=np.pad(significant.to_numpy(), ((0, 0), (1, 0))),
-        data=with_names(p, "method"),
-    )
-
-
-def _pairwise(pairs: pd.DataFrame, methods: list[str], tie: float) -> PageTable:
-    counts = pairs[["win", "tie", "loss"]].astype(str).agg("–".join, axis=1)
-    cells = pairs.assign(counts=counts).pivot(index="method", columns="against", values="counts")
-    return PageTable(
-        "pairwise-win-tie-loss",
-        "Wins, ties and losses of the row's method against the column's, on the data sets where "
-        f"both have a score. A tie is within {tie:g}.",
-        with_names(cells.loc[methods, methods].fillna(""), "method"),
-        data=pairs,
-    )
+    size = charts.critical_difference_size(list(ranks.index), len(groups))
+    return [Chart("nested-" * nested + "critical-difference", caption, draw, size)]

@@ -1,126 +1,96 @@
 """What the searches of a study did: where they looked, and how soon they found their best."""
 
-import math
 from functools import partial
 
 import pandas as pd
 
-from svmtune.experiments.reporting.charts import search as charts
+from svmtune.experiments.reporting.charts import curves as charts
 from svmtune.experiments.reporting.charts.layout import grid_size, method_styles, size_with_legend
 from svmtune.experiments.reporting.charts.ranks import ranks_by_budget
 from svmtune.experiments.reporting.page import Block, Chart, PageTable, Section
-from svmtune.experiments.reporting.sections.scores import dot_charts, with_names
-from svmtune.experiments.reporting.text import count
+from svmtune.experiments.reporting.sections.points import points_charts
+from svmtune.experiments.reporting.sections.scores import dot_charts, parts, under, with_names
+from svmtune.experiments.reporting.text import count, not_drawn
 from svmtune.experiments.results.study import StudyResults
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics import progress as course
 from svmtune.experiments.statistics.runs import cell_means
 
-MOST_PANELS = 20
+PANELS_PER_CHART = 24
 CUTS = (1, 3, 10, 25, 50, 100, 250, 1000, 2500, 10_000, 100_000)
+NO_SEARCH = "a single evaluation is no search"
 
 
 def searches_section(
     results: StudyResults, analysis: Analysis, metric: str, show: str | None
 ) -> Section:
     """`show` names the data set whose searches are drawn point by point."""
-    runs = analysis.runs[analysis.runs["evaluations"] > 1]
-    if runs.empty:
+    searches = analysis.runs[analysis.runs["evaluations"] > 1]
+    if searches.empty:
         return Section("The searches", [])
-    blocks = _one_dataset(results, analysis, runs, metric, show)
-    # Validation scores from different procedures share no scale: resubstitution's are near 1.
-    if analysis.ranked_datasets and results.methods["resampling"].nunique() <= 1:
-        ranked = analysis.runs[analysis.runs["dataset"].isin(analysis.ranked_datasets)]
-        progress = results.progress.merge(ranked[course.RUN])
-        blocks += _best_so_far(analysis, progress, ranked, metric)
-    else:
-        progress = None
-    blocks += _rank_by_budget(results, analysis, progress)
-    return Section("The searches", [*blocks, *_generations(analysis, runs)])
-
-
-def _one_dataset(
-    results: StudyResults, analysis: Analysis, runs: pd.DataFrame, metric: str, show: str | None
-) -> list[Block]:
-    why = ""
-    if show is None:
-        scores = analysis.scores.loc[runs["dataset"].unique()]
-        show = (scores.max(axis=1) - scores.min(axis=1)).idxmax()
-        why = ", the data set where the methods differ most" if len(scores) > 1 else ""
-    runs = runs[runs["dataset"] == show]
-    if runs.empty:
-        return []
-    repeat, fold = runs[["repeat", "fold"]].sort_values(["repeat", "fold"]).iloc[0]
-    axes = results.methods.set_index("method")["axes"].map(lambda names: list(names[:2]))
-    names = axes[runs["method"].iloc[0]]
-    alike = axes.index[axes.map(lambda own: own == names)]
-    runs = runs[(runs["repeat"] == repeat) & (runs["fold"] == fold) & runs["method"].isin(alike)]
-    runs = runs.head(MOST_PANELS)
-    histories = {
-        method: results.history(show, method, repeat).query(f"fold == {fold}")
-        for method in runs["method"]
-    }
-    draw = partial(
-        charts.visited_points,
-        histories=histories,
-        names=names,
-        chosen=dict(zip(runs["method"], runs["best_evaluation"].astype(int), strict=True)),
-        default=_default_point(results, show, names),
-        label=f"validation {metric}",
-    )
-    caption = f"The points visited in the first search on {show}{why}."
-    size = grid_size(len(histories), 1.3 if len(histories) > 1 else 2.0, 1.1)
-    blocks: list[Block] = [Chart("visited-points", caption, draw, size)]
-
-    tested = {name: own for name, own in histories.items() if own["test"].notna().mean() > 0.9}
-    if tested:
-        caption = (
-            f"Validation and test scores of all points of those searches on {show}. The more they "
-            "overlap, the less the validation score flatters."
-        )
-        draw = partial(charts.histograms, histories=tested, label=metric)
-        blocks.append(Chart("histograms", caption, draw, grid_size(len(tested), 1.1, 0.5)))
-    return blocks
-
-
-def _default_point(results: StudyResults, dataset: str, names: list[str]) -> list[float] | None:
-    """C = 1 and gamma = 1 / features, where the axes are those."""
-    if results.definition.get("objective"):
-        return None
-    features = results.datasets.set_index("dataset").at[dataset, "features"]
-    untuned = results.runs[
-        (results.runs["dataset"] == dataset) & (results.runs["tuner"] == "default")
-    ]
-    gamma = untuned["gamma"].median() if untuned["gamma"].notna().any() else 1 / features
-    point = {"log2_C": 0.0, "log2_gamma": math.log2(gamma)}
-    return [point[name] for name in names] if set(names) <= set(point) else None
-
-
-def _best_so_far(
-    analysis: Analysis, progress: pd.DataFrame, runs: pd.DataFrame, metric: str
-) -> list[Block]:
-    sets = count(len(analysis.ranked_datasets), "data set")
     blocks: list[Block] = []
-    for along, name, label in (
-        ("evaluation", "evaluations", "evaluations"),
-        ("seconds", "time", "CPU seconds"),
+    progress = None
+    # Validation scores from different procedures share no scale: resubstitution's are near 1.
+    if results.methods["resampling"].nunique() <= 1:
+        progress = results.progress.merge(analysis.runs[course.RUN])
+        blocks += _curves(analysis, progress, metric, bool(results.definition["features"]))
+    blocks += _rank_by_budget(results, analysis, progress)
+    blocks += points_charts(results, analysis, searches, metric, show)
+    return Section("The searches", [*blocks, *_time_of_best(analysis, searches)])
+
+
+def _curves(analysis: Analysis, progress: pd.DataFrame, metric: str, fitness: bool) -> list[Block]:
+    column, subject = ("fitness",) * 2 if fitness else ("validation", f"validation {metric}")
+    relative, styles = analysis.scale.relative and not fitness, method_styles(analysis.methods)
+    blocks: list[Block] = []
+    for along, total, name, label in (
+        ("evaluation", "evaluations", "evaluations", "evaluations"),
+        ("seconds", "seconds", "time", "CPU seconds"),
     ):
-        if curves := course.mean_curves(progress, runs, along):
-            draw = partial(
-                charts.best_so_far,
-                curves=curves,
-                styles=method_styles(analysis.methods),
-                across=label,
-                up=f"best validation {metric}",
-            )
-            caption = (
-                f"The best validation score so far against {label}, averaged over {sets}. A curve "
-                "starts once all of its runs have a score."
-            )
-            if along == "seconds":
-                caption += " Within one batch of points, times are interpolated."
-            blocks.append(Chart(f"best-by-{name}", caption, draw, size_with_legend(list(curves))))
+        if progress[[column, along]].dropna().empty:
+            continue
+        curves = course.best_so_far(progress, column, along, analysis.runs[total].max())
+        ends = analysis.runs.groupby("method")[total].max()
+        if along == "evaluation":
+            blocks += _convergence(analysis, curves, subject)
+        ranked = curves[curves.index.isin(analysis.ranked_datasets, "dataset")]
+        if ranked.empty:
+            continue
+        means = course.mean_curves(ranked, relative).dropna(how="all")
+        caption = (
+            f"The best {subject} so far against {label}, averaged over "
+            f"{count(len(analysis.ranked_datasets), 'data set')}"
+            f"{', as a multiple of the final mean on each' * relative}. A curve starts once all of "
+            "its runs have a score, and goes on thinly from where they end."
+            + not_drawn(analysis.methods, means.index, "no score on the way")
+        )
+        draw = partial(
+            charts.mean_curves, curves=means, ends=ends, styles=styles, across=label, up=subject
+        )
+        blocks.append(Chart(f"best-by-{name}", caption, draw, size_with_legend(list(means.index))))
     return blocks
+
+
+def _convergence(analysis: Analysis, curves: pd.DataFrame, subject: str) -> list[Chart]:
+    bands = course.curve_bands(curves)
+    found = []
+    for suffix, remark, part in parts(list(curves.index.unique("dataset")), PANELS_PER_CHART):
+        caption = (
+            f"The best {subject} so far on each data set: the mean over runs, and a band between "
+            "their quartiles, less what all methods share on a split. Each scale fits the curves "
+            "from a twentieth of the budget on; a method far behind is a marker at the edge."
+            + remark
+        )
+        draw = partial(
+            charts.convergence,
+            bands=[band.loc[part] for band in bands],
+            styles=method_styles(analysis.methods),
+            up=subject,
+        )
+        width, height = grid_size(part, 1.3 if len(part) > 1 else 2.0, 0.25)
+        size = size_with_legend(analysis.methods, height, width)
+        found.append(Chart(f"convergence{suffix}", caption, draw, size, folded=bool(suffix)))
+    return found
 
 
 def _rank_by_budget(
@@ -128,16 +98,18 @@ def _rank_by_budget(
 ) -> list[Block]:
     if analysis.mean_ranks is None or len(analysis.methods) < 2:
         return []
-    methods, cut = results.methods, results.definition.get("at_budget")
+    methods, sign = results.methods.set_index("method", drop=False), analysis.scale.sign
     sets = count(len(analysis.ranked_datasets), "data set")
-    caption = f"Mean rank by {analysis.rank_by} score on {sets}"
-    if methods.groupby("tuner")["budget"].nunique().max() > 1 and not cut:
-        ranks = course.ranks_of_searches(analysis.scores.dropna(), methods)
+    caption = f"Mean rank by {analysis.rank_by} score on {sets}{under(analysis)}"
+    lines = methods.apply(_without_budget, axis="columns")
+    if lines.duplicated().any() and not results.definition.get("at_budget"):
+        ranks = course.ranks_of_searches(sign * analysis.scores.dropna(), methods["budget"], lines)
         caption += ", from separate searches at each budget."
     elif progress is not None:
         longest = int(analysis.runs["evaluations"].max())
         budgets = [n for n in results.definition.get("checkpoints") or CUTS if 1.5 * n <= longest]
-        ranks = course.ranks_of_cuts(progress, analysis.rank_by, budgets)
+        progress = progress[progress["dataset"].isin(analysis.ranked_datasets)]
+        ranks = course.ranks_of_cuts(progress, analysis.rank_by, sign, budgets)
         ranks = pd.concat([ranks, analysis.mean_ranks.to_frame(longest).T])[analysis.methods]
         caption += (
             ", after the first evaluations of each run. These are cuts of longer searches; a "
@@ -147,32 +119,30 @@ def _rank_by_budget(
         return []
     if len(ranks) < 2:
         return []
-    draw = partial(ranks_by_budget, ranks=ranks)
     table = with_names(ranks.T.rename(columns=str), "method")
+    formats = dict.fromkeys(table.columns, ".2f")
+    draw = partial(ranks_by_budget, ranks=ranks)
     return [
         Chart("rank-by-budget", caption, draw, size_with_legend(list(ranks))),
-        PageTable(
-            "rank-by-budget",
-            "The mean ranks at each budget.",
-            table,
-            dict.fromkeys(table.columns, ".2f"),
-            folded=True,
-        ),
+        PageTable("rank-by-budget", "The mean ranks at each budget.", table, formats, folded=True),
     ]
 
 
-def _generations(analysis: Analysis, runs: pd.DataFrame) -> list[Chart]:
-    """For the tuners that score a population at a time, and more than one of them."""
-    later = (runs["best_batch"] > 1) & (runs["best_batch"] < runs["best_evaluation"])
-    evolving = runs[
-        later.groupby(runs["method"]).transform("any") & ~runs["tuner"].str.match("grid")
-    ]
-    if evolving.empty:
-        return []
-    return dot_charts(
-        "generation-of-best",
-        "The generation (batch of points) in which the chosen point was found, averaged over runs.",
-        cell_means(evolving, "best_batch"),
-        method_styles(analysis.methods),
-        "generation",
-    )
+def _without_budget(method: pd.Series) -> str:
+    """What the methods that differ by their budget alone have in common."""
+    before, found, after = f" {method['method']} ".rpartition(f" {method['budget']} ")
+    return f"{before} {after}".strip() or method["family"] if found else method["method"]
+
+
+def _time_of_best(analysis: Analysis, searches: pd.DataFrame) -> list[Chart]:
+    """In generations if all populations have one size, and otherwise in evaluations."""
+    evolving = searches[(searches["generation"] > 1) & (searches["best_batch"] > 0)]
+    evolving = evolving[~evolving["tuner"].str.match("grid|random|sobol")]
+    if evolving["generation"].nunique() == 1:
+        unit, column, runs, reason = "generation", "best_batch", evolving, "no generations"
+    else:
+        unit, column, runs, reason = "evaluation", "best_evaluation", searches, NO_SEARCH
+    values = cell_means(runs, column)
+    caption = f"The {unit} in which the chosen point was found, averaged over runs."
+    caption += not_drawn(analysis.methods, values.columns, reason)
+    return dot_charts(f"{unit}-of-best", caption, values, method_styles(analysis.methods), unit)

@@ -86,4 +86,4 @@ def run(tmp_path, monkeypatch):
 @pytest.fixture
 def without_figures(monkeypatch):
     """For tests of text and tables, which need not wait for drawing."""
-    monkeypatch.setattr("svmtune.experiments.reporting.page.render", lambda *_: (b"", b""))
+    monkeypatch.setattr("svmtune.experiments.reporting.page.render", lambda *_: (b"", b"", set()))

@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 import subprocess
 
@@ -8,10 +9,12 @@ import pytest
 from matplotlib.figure import Figure
 
 from svmtune.experiments.reporting.charts.baseline import excess_loss
+from svmtune.experiments.reporting.charts.layout import label
 from svmtune.experiments.reporting.charts.ranks import critical_difference
 from svmtune.experiments.reporting.page import Chart, PageTable, Section, write_page
 from svmtune.experiments.reporting.style import series_style, short_labels
 from svmtune.experiments.results.files import write_csv
+from svmtune.experiments.statistics.scale import Scale
 
 
 def test_formulas_become_text_and_labels_stay_as_they_are(tmp_path):
@@ -76,9 +79,8 @@ def test_tied_methods_each_keep_a_row_and_share_a_visible_bar():
 def test_a_far_outlier_is_named_and_does_not_squash_the_rest():
     means = pd.Series([0.001, -0.002, 0.003, 0.002, 0.135], index=[*"abcd", "resub"])
     figure = Figure()
-    excess_loss(
-        figure, pd.DataFrame({"mean": means, "low": means - 0.002, "high": means + 0.002}), 0.003
-    )
+    table = pd.DataFrame({"mean": means, "low": means - 0.002, "high": means + 0.002})
+    excess_loss(figure, table, None, Scale())
     assert figure.axes[0].get_xlim()[1] < 0.01
     assert [text.get_text() for text in figure.axes[0].texts] == ["0.135 →"]
 
@@ -120,3 +122,22 @@ def test_every_table_compiles(awkward_report, study, tmp_path):
     assert done.returncode == 0, done.stdout[-2000:]
     assert "Float too large" not in done.stdout
     assert "Overfull" not in done.stdout
+
+
+def test_a_label_is_the_whole_name_on_short_lines(awkward_names):
+    for name in ["igwo.py:ImprovedGreyWolf(levy=0.1, population=30)", "x" * 70, *awkward_names]:
+        assert "".join(label(name).split()) == "".join(name.split())
+        assert max(map(len, label(name).splitlines())) <= 22
+
+
+def test_a_figure_borrows_a_font_or_says_which_script_is_missing(tmp_path, capsys):
+    def page(title):
+        chart = Chart("c", "c", lambda figure: figure.subplots().set_title(title))
+        return write_page(tmp_path, "t", [Section("s", [chart])]).read_text(encoding="utf-8")
+
+    assert "No installed font" not in page("\N{MATHEMATICAL SCRIPT CAPITAL A}")  # STIX has it
+    fonts = set(re.findall(rb"/BaseFont /\w+\+(\w+)", (tmp_path / "figures/c.pdf").read_bytes()))
+    assert len(fonts) == 2
+    assert not any(b"Last" in font for font in fonts)
+    assert "(U+0378)" in page("\u0378")  # Unicode has given this place to no character
+    assert "U+0378" in capsys.readouterr().err

@@ -1,3 +1,4 @@
+import html as markup
 import json
 import re
 import shlex
@@ -11,7 +12,6 @@ import pytest
 
 from svmtune import compare
 from svmtune.experiments.reporting import report, write_report
-from svmtune.experiments.reporting.sections.record import nested_command
 from svmtune.experiments.statistics import progress
 
 WIDE = "dataset,a,b\n" + "".join(f"d{n},0.{50 + n},0.{60 + 2 * n}\n" for n in range(8))
@@ -35,7 +35,7 @@ def test_a_study_has_every_figure_and_table_in_both_forms(study):
         *("critical-difference", "gain-over-default", "box-plots", "excess-loss"),
         *("excess-loss-by-size", "bayes-factor", "loss-against-time", "visited-points"),
         *("histograms", "best-by-evaluations", "best-by-time", "rank-by-budget"),
-        "generation-of-best",
+        *("generation-of-best", "verdicts", "nested-critical-difference", "convergence"),
     }
     linked = set(re.findall(r'href="(\w+/[^"]+)"', html(folder)))
     assert linked == {path.relative_to(folder).as_posix() for path in folder.glob("*/*")}
@@ -58,8 +58,7 @@ def test_trouble_is_reported(study):
     for text in (html(results.folder), " ".join(written.summary.split())):
         assert "6 of 24 runs failed (Broken)" in text
         assert "Lazy stopped early" in text
-        assert "favours the tuner that searches harder" in text
-        assert "--protocol nested" in text
+        assert "In the nested check, 15 of 60 runs failed (Broken)" in text
     assert "&lt;b&gt;out of ideas" in html(results.folder)
     effort = pd.read_csv(results.folder / "tables" / "effort.csv", index_col=0)
     assert effort["stopped early"].to_dict() == {"ga": 0, "default": 0, "Lazy": 6, "Broken": 0}
@@ -86,13 +85,15 @@ def test_curves_and_cuts_agree_with_the_histories(study):
     results, written = study
     runs = written.analysis.runs
     history = results.history(method="ga")
-    curve = progress.mean_curves(results.progress, runs, "evaluation")["ga"]
-    for spent, value in curve.iloc[[0, 40, -1]].items():
+    curves = progress.best_so_far(
+        results.progress.merge(runs[progress.RUN]), "validation", "evaluation", 30
+    )
+    for spent, value in progress.mean_curves(curves, False).loc["ga"].items():
         best = history[history["evaluation"] <= spent].groupby(["dataset", "repeat"])["validation"]
         assert value == pytest.approx(best.max().mean())
     cut = results.at_budget(10).runs.pivot_table("test", "dataset", "method")
     expected = cut.round(12).rank(axis=1, ascending=False).mean()
-    found = progress.ranks_of_cuts(results.progress, "test", [10]).loc[10]
+    found = progress.ranks_of_cuts(results.progress, "test", 1, [10]).loc[10]
     assert found.to_dict() == pytest.approx(expected.to_dict())
 
 
@@ -107,18 +108,32 @@ def test_at_budget_says_so_and_keeps_the_whole_runs(study, run, without_figures)
     assert pd.read_csv("study/runs.csv")["evaluations"].max() == 30
 
     assert run("report", "study/runs.csv", "--out", "again").exit_code == 0
-    assert statistics("again")["wilcoxon"] == statistics(study[0].folder)["wilcoxon"]
+    assert statistics("again")["mean_ranks"] == statistics(study[0].folder)["mean_ranks"]
+    assert statistics("again")["conclusion"].startswith("No winner")  # the file is single CV's
     assert "another study" in run("report", "study/runs.csv", "--out", "study").output
     assert "set0, set1, set2" in run("report", "study", "--show", "iris").output
 
 
-def test_the_nested_check_is_a_command_that_runs(run, without_figures):
-    command = "svmtune compare iris --tuners 'ga(population=4),default' --budget 8 --jobs 1"
-    definition = {"protocol": "single-cv", "repeats": 1}
-    nested = nested_command(definition | {"command": f"{command} --folds=5 --out 'my study/'"})
-    assert run(*shlex.split(nested)[1:]).exit_code == 0
-    assert statistics("my study-nested")["protocol"] == "nested"
-    assert "searches harder" not in html("my study-nested")
+def test_without_a_check_no_winner_is_claimed_and_the_advised_command_decides(run, without_figures):
+    words = "monks-2 --tuners random,default --budget 20 --repeats 1 --folds 5 --jobs 1 --no-check"
+    assert "No winner is claimed" in run("compare", *words.split(), "--out", "my study").output
+    assert statistics("my study")["verdicts"] == {"random": "undecided"}
+    advised = markup.unescape(re.findall("<code>(.*?)</code>", html("my study"))[0])
+    assert "random is best on new rows of monks-2" in run(*shlex.split(advised)[1:]).output
+    assert statistics("my study")["verdicts"] == {"random": "better"}
+    opening = html("my study").split("</section>")[0]
+    assert [opening.count(tag) for tag in ('<p class="lead', "<table", "<img", "<code")] == [
+        1,
+        1,
+        1,
+        0,
+    ]
+
+    done = run("report", "my study", "--name", "RS (n=20)=random", "--name", "SVC=default")
+    assert "RS (n=20) is best" in done.output
+    assert statistics("my study")["baseline"] == "SVC"
+    repeat = markup.unescape(re.findall("<code>(.*?)</code>", html("my study"), re.S)[-1])
+    assert run(*shlex.split(repeat.splitlines()[-1])[1:]).output == done.output
 
 
 def test_procedures_and_kernels_with_a_skipped_cell(tiny_sets, tmp_path, without_figures):
@@ -139,25 +154,20 @@ def test_procedures_and_kernels_with_a_skipped_cell(tiny_sets, tmp_path, without
 
 
 def test_tuners_are_ranked_within_each_budget():
-    methods = pd.DataFrame(
-        [(f"{t} {b}", t, b, "rbf", None) for t in ("ga", "random") for b in (25, 100)],
-        columns=["method", "tuner", "budget", "kernel", "resampling"],
-    )
-    scores = pd.DataFrame([[0.1, 0.4, 0.2, 0.3]], columns=methods["method"])
-    assert progress.ranks_of_searches(scores, methods).to_dict() == {
-        "ga": {25: 2, 100: 1},
-        "random": {25: 1, 100: 2},
-    }
-    assert progress.ranks_of_searches(scores.iloc[:, :2], methods).to_dict() == {
-        "ga": {25: 2, 100: 1}
-    }
+    names = ["ga 25", "ga 100", "random 25", "random 100"]
+    budgets, lines = pd.Series([25, 100] * 2, names), pd.Series(["ga"] * 2 + ["random"] * 2, names)
+    scores = pd.DataFrame([[0.1, 0.4, 0.2, 0.3]], columns=names)
+    ranks = progress.ranks_of_searches(scores, budgets, lines)
+    assert ranks.to_dict() == {"ga": {25: 2, 100: 1}, "random": {25: 1, 100: 2}}
+    alone = progress.ranks_of_searches(scores.iloc[:, :2], budgets, lines)
+    assert alone.to_dict() == {"ga": {25: 2, 100: 1}}
 
 
 def test_a_table_of_scores_in_either_direction(run, without_figures):
     Path("scores.csv").write_text(WIDE)
     assert "b is best on 8 data sets" in run("report", "scores.csv").output
     assert headings("scores-report") == [
-        *("Conclusion", "Ranks", "Scores", "Against the baseline", "Excess loss", "Methods")
+        *("Conclusion", "Scores", "Ranks", "Against the baseline", "Methods")
     ]
     assert "a is best on 8 data sets" in run("report", "scores.csv", "--lower-is-better").output
     assert "svmtune report scores.csv --out scores-report --lower-is-better" in html(

@@ -15,6 +15,16 @@ LAYOUTS = {
     "transposed": "method,iris,wine\nga,0.95,0.81\npso,0.92,0.85\n",
     "wide repeats": "dataset,run,ga,pso\niris,1,0.9,0.92\niris,2,1,0.92\nwine,1,0.81,0.85\n",
     "long": "Algorithm,Problem,AUC\nga,iris,0.95\nga,wine,0.81\npso,iris,0.92\npso,wine,0.85\n",
+    "mean(sd)": "dataset,ga,pso\niris,0.95(0.02),0.92 (0.1) +\nwine,0.81,**0.85** (2)\n",
+    "plus-minus": "dataset;ga;pso\niris;0,95 ± 0,4;0,92 +/- 0,1\nwine;0,81±0,1;0,85*\n",
+    "sd columns": "dataset,ga,ga_sd,pso,pso (SD)\niris,0.95,0.1,0.92,0\nwine,0.81,0.2,0.85,0\n",
+    "mean column": "dataset,ga,pso,Mean\niris,0.95,0.92,0.935\nwine,0.81,0.85,0.83\n",
+    "numbers and names": "Instance,name,ga,pso\n7,iris,0.95,0.92\n3,wine,0.81,0.85\n",
+    "blocks": "blocks,groups,y\niris,ga,0.95\nwine,ga,0.81\niris,pso,0.92\nwine,pso,0.85\n",
+    "iterations": (
+        "classifier_name,dataset_name,iteration,accuracy\n"
+        "ga,iris,0,0.9\nga,iris,1,1\nga,wine,0,0.81\npso,iris,0,0.92\npso,wine,0,0.85\n"
+    ),
     "long repeats": (
         "dataset,method,score\niris,ga,0.9\niris,ga,1\nwine,ga,0.81\niris,pso,0.92\nwine,pso,0.85\n"
     ),
@@ -59,7 +69,11 @@ def test_the_score_column_is_named_where_in_doubt(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("dataset,ga,pso\niris,0.95,0.9 ± 0.1\nwine,0.81,0.8 ± 0.2\n", "pso.*± 0.1"),
+        ("dataset,n,ga,pso\niris,150,0.95,0.9\nwine,178,0.81,0.8\n", "'n'.*--drop.*--keep"),
+        ("dataset,n,ga,pso\niris,110,95.1,90.2\nwine,108,81.5,80\n", "'n'.*--drop"),
+        ("dataset,ga,pso,wait\niris,0.95,0.9,15.2\nwine,0.81,0.8,9.1\n", "'wait'.*--drop"),
+        ("iris,0.95,0.92\nwine,0.81,0.85\nglass,0.6,0.7\n", "--no-header"),
+        ("a,b,c\niris,ga,0.95\niris,pso,0.92\n", "--dataset, --method and --score"),
         ("dataset,ga,pso\niris,0.95,inf\nwine,0.81,0.8\n", "pso.*inf"),
         ("dataset,ga,pso\niris,0.95,0.9\n,0.81,0.8\n", "no dataset"),
         ("dataset,method,metric,value\niris,ga,auc,0.9\niris,ga,f1,0.5\n", "'metric'"),
@@ -71,3 +85,28 @@ def test_the_score_column_is_named_where_in_doubt(tmp_path):
 def test_doubtful_tables_are_refused(tmp_path, text, message):
     with pytest.raises(ValueError, match=message):
         analyse(read(tmp_path, text))
+
+
+@pytest.mark.parametrize("first", ["Instance", "Nr.", "anything"])
+def test_a_column_that_counts_the_rows_is_no_method(tmp_path, first):
+    runs = read(tmp_path, f"{first},ga,pso\n1,0.9,0.8\n2,0.7,0.6\n3,0.5,0.6\n")
+    assert analyse(runs).scores.to_dict("index")["2"] == {"ga": 0.7, "pso": 0.6}
+
+
+@pytest.mark.parametrize("header", ["dataset,25,50", "budget,25,50", "dataset,0.8,0.9", ",0.8,0.9"])
+def test_methods_may_have_numbers_for_names(tmp_path, header):
+    runs = read(tmp_path, f"{header}\niris,0.95,0.92\nwine,0.81,0.85\n")
+    assert list(runs["method"].unique()) == header.split(",")[1:]
+
+
+def test_flags_answer_the_questions(tmp_path):
+    text = "dataset,n,ga,pso\niris,150,0.95,0.92\nwine,178,0.81,0.85\n"
+    assert analyse(read(tmp_path, text, drop=["n"])).scores.to_dict() == EXPECTED
+    assert analyse(read(tmp_path, text, keep=["n"])).methods == ["n", "ga", "pso"]
+    text = "a,b,c\niris,ga,0.95\nwine,ga,0.81\niris,pso,0.92\nwine,pso,0.85\n"
+    assert analyse(read(tmp_path, text, dataset="a", method="b")).scores.to_dict() == EXPECTED
+
+
+def test_optimisers_errors_may_differ_by_any_factor(tmp_path):
+    text = "function,ga,pso,de,gwo\nF1,1.5e-3,2.5e-9,0,4e-30\nF2,12.5,3e-4,0,2e-11\n"
+    assert analyse(read(tmp_path, text), higher_is_better=False).mean_ranks.idxmin() == "de"

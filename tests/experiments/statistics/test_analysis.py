@@ -8,13 +8,17 @@ import pytest
 from scipy import stats
 
 from svmtune.experiments.reporting.cautions import cautions
-from svmtune.experiments.reporting.export import as_plain_data
+from svmtune.experiments.reporting.export import statistics_json
 from svmtune.experiments.reporting.terminal import terminal_summary
 from svmtune.experiments.reporting.text import kass_raftery
 from svmtune.experiments.statistics import analyse
 from svmtune.experiments.statistics.bayes import bayesian_signed_rank
 from svmtune.experiments.statistics.ranks import cliques
-from svmtune.experiments.statistics.rounding import denoise, difference
+from svmtune.experiments.statistics.scale import Scale, denoise
+
+
+def as_plain_data(analysis):
+    return json.loads(statistics_json(analysis), parse_constant=pytest.fail)
 
 
 def runs_of(**columns):
@@ -97,16 +101,16 @@ def test_verdicts_on_excess_loss():
         "better",
         "worse",
     ]
-    assert analysis.threshold.value == 0.0031
+    assert analysis.scale.threshold == 0.0031
     assert "0.0031" in terminal_summary(analysis)
 
 
 def test_threshold_comes_from_kf5bis_unless_given():
     runs = runs_of(kf2=levels(8) - 0.1, kf5=levels(8), kf5bis=levels(8) + 0.002)
     assert analyse(runs).baseline == "kf5"
-    assert analyse(runs).threshold.value == pytest.approx(0.002)
-    assert analyse(runs, baseline="kf2").threshold.value == pytest.approx(0.002)
-    assert analyse(runs, threshold=0.01).threshold.value == 0.01
+    assert analyse(runs).scale.threshold == pytest.approx(0.002)
+    assert analyse(runs, baseline="kf2").scale.threshold == pytest.approx(0.002)
+    assert analyse(runs, threshold=0.01).scale.threshold == 0.01
 
 
 def test_time_ratios_average_as_logarithms():
@@ -156,13 +160,13 @@ def test_marks_within_a_data_set_pair_the_repeats_and_correct():
     row = analysis.summary.set_index("method").loc["mine"]
     assert (row["best"], row["worst"]) == (scores["mine"].max(), scores["mine"].min())
     assert row["sd"] == pytest.approx(np.std(luck, ddof=1))
-    assert "On these rows alone" in as_plain_data(analysis)["conclusion"]
+    assert set(as_plain_data(analysis)["verdicts"].values()) == {"undecided"}
 
 
 def test_folds_of_one_repeat_are_not_tested_as_repeats():
     runs = runs_of(a=levels(10), b=levels(10) + 0.1)
     analysis = analyse(runs.assign(fold=runs["dataset"], dataset="iris", repeat=0))
-    assert analysis.per_dataset is None
+    assert not analysis.marks_over_repeats
 
 
 def test_rank_by_validation():
@@ -192,12 +196,12 @@ def test_each_statistic_names_its_data_sets():
 
 GAP = np.nan
 DEGENERATE = {
-    "One data set cannot show": runs_of(a=[0.9], b=[0.5], c=[0.1]),
+    "It has 1 data set, and needs at least 7": runs_of(a=[0.9], b=[0.5], c=[0.1]),
     "nothing to compare": runs_of(a=levels(9)),
-    "the same score on each of 9": runs_of(a=levels(9), b=levels(9), c=levels(9)),
-    "no evidence that the methods are alike": runs_of(a=levels(2), b=[0.9, 0.95]),
-    "cannot be ranked": runs_of(a=[0.9, GAP], b=[GAP, 0.1]),
-    "Only 1 data set, d0": runs_of(a=[0.9, 0.8], b=[0.1, GAP]),
+    "b and c are equivalent to a": runs_of(a=levels(9), b=levels(9), c=levels(9)),
+    "too small to decide": runs_of(a=levels(2), b=[0.9, 0.95]),
+    "no score to set beside": runs_of(a=[0.9, GAP], b=[GAP, 0.1]),
+    "It has 1 data set, and needs at least 6": runs_of(a=[0.9, 0.8], b=[0.1, GAP]),
     "Only b has scores": runs_of(a=[GAP, GAP], b=[0.1, 0.2]),
     "No run has given a score": runs_of(a=[GAP], b=[GAP]),
     "nothing can be concluded": runs_of(a=[0.5]).head(0),
@@ -212,7 +216,7 @@ def test_degenerate_tables_state_what_cannot_be_concluded(statement, baseline):
     assert statement in as_plain_data(analysis)["conclusion"]
     assert "significantly" not in as_plain_data(analysis)["conclusion"]
     assert not re.search(r"\b(nan|NaN|inf|None)\b", terminal_summary(analysis))
-    stored = json.loads(json.dumps(as_plain_data(analysis)), parse_constant=pytest.fail)
+    stored = as_plain_data(analysis)
     assert {"p"} <= stored["friedman"].keys()
     assert {"critical_difference"} <= stored["nemenyi"].keys()
     assert {row["verdict"] for row in stored["excess_loss"].values()} <= {"undecided", "equivalent"}
@@ -228,8 +232,8 @@ def test_two_methods_can_have_a_winner():
 def test_twins_at_the_top_share_the_lead():
     top = levels(12) + 0.05 + noise(12, 1)
     conclusion = as_plain_data(analyse(runs_of(default=levels(12), ga=top, pso=top)))["conclusion"]
-    assert "ga and pso share the best mean rank" in conclusion
-    assert "ga and pso are significantly better" in conclusion
+    assert "None beats all the others" in conclusion
+    assert "ga and pso are better than default" in conclusion
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -246,6 +250,7 @@ def test_cliques_join_exactly_the_pairs_that_do_not_differ(seed):
 
 
 def test_rounding_removes_noise_at_every_scale():
+    difference = Scale().lead
     assert difference(0.95, 0.94) == difference(0.09, 0.08) == difference(1.0, 0.99)
     assert difference(2 / 3, 1 / 3) == difference(1 / 3, 0)
     assert difference(1e6 + 0.1, 1e6) == difference(2e6 + 0.3, 2e6 + 0.2)

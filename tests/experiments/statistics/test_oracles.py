@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from svmtune.experiments.reporting.export import as_plain_data
+from svmtune.experiments.reporting.export import statistics_json
 from svmtune.experiments.reporting.score_tables import read_scores
 from svmtune.experiments.statistics import analyse
 from svmtune.experiments.statistics.bayes import two_ln_bayes_factor
@@ -33,7 +33,7 @@ def floats(values):
 
 @each_table
 def test_ranks_friedman_and_nemenyi(name):
-    ours, theirs = as_plain_data(analysis_of(name)), R["tables"][name]
+    ours, theirs = json.loads(statistics_json(analysis_of(name))), R["tables"][name]
     assert list(ours["mean_ranks"]) == theirs["methods"]
     assert_allclose(list(ours["mean_ranks"].values()), theirs["mean_ranks"], rtol=0, atol=1e-12)
     assert ours["friedman"] == pytest.approx(theirs["friedman"], rel=1e-9, abs=0)
