@@ -25,8 +25,8 @@ from threadpoolctl import threadpool_limits
 from svmtune import TunedSVC, load_dataset
 from svmtune.evaluation import make_preprocessor
 from svmtune.evaluation.data import Dataset, find_sources, source_name
+from svmtune.evaluation.problem import Problem
 from svmtune.evaluation.resampling import make_splits
-from svmtune.experiments.model.search import Rows
 
 GRID = {"C": 2.0 ** np.arange(-5, 16, 2), "gamma": 2.0 ** np.arange(-15, 4, 2)}
 TRIALS = 100
@@ -61,7 +61,7 @@ def timed(fit: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
 
 def measure(dataset: Dataset, rivals: list[str], seed: int) -> dict[str, float]:
     ((train_rows, test_rows),) = make_splits("70/30", dataset.y, seed=seed)
-    train, test = (Rows(dataset.X, dataset.y).take(rows) for rows in (train_rows, test_rows))
+    train, test = (Problem(dataset.X, dataset.y).take(rows) for rows in (train_rows, test_rows))
     model, seconds = timed(TunedSVC(random_state=seed).fit, train.X, train.y)
     row = {f"{OURS} s": seconds, f"{OURS} accuracy": model.score(test.X, test.y)}
     preprocessor = make_preprocessor(train.X)

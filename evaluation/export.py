@@ -20,6 +20,7 @@ EXPORTED_TYPES = (
     "scipy.sparse._csr.csr_matrix",
     "sklearn.gaussian_process.kernels.Matern",
     "sklearn.metrics.pairwise.laplacian_kernel",
+    "sklearn.metrics.pairwise.pairwise_kernels",
     "sklearn.utils.extmath.safe_sparse_dot",
     "svmtune.evaluation.kernels.tanimoto_kernel",
 )

@@ -9,68 +9,95 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from svmtune.evaluation.data import Dataset
+from svmtune.experiments.procedure.recipe import Split
 
 _CHANCE_FACTOR = 2  # correlated columns repeat somewhat more often than independent ones
 _FEWEST_GROUPS = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Duplicates:
-    """`pattern` numbers the distinct rows of features."""
+    groups: np.ndarray | None  # what stays in one fold: the data's groups, and copies with them
+    pattern: np.ndarray  # numbers the distinct rows of features
+    conflicts: int = 0  # patterns that occur with more than one target
+    are_copies: bool = False
 
-    pattern: np.ndarray
-    repeats: int  # rows whose features equal an earlier row's
-    conflicts: int  # patterns that occur with more than one label
-    are_copies: bool
+    @property
+    def repeats(self) -> int:
+        """Rows whose features equal an earlier row's."""
+        return len(self.pattern) - 1 - int(self.pattern.max())
+
+    def without_twins(self, splits: list[Split]) -> list[Split]:
+        """Where groups or time part copies, one whose twin is in training is not tested."""
+        if not self.are_copies:
+            return splits
+        new = [test[~np.isin(self.pattern[test], self.pattern[train])] for train, test in splits]
+        kept = [(split[0], test) for split, test in zip(splits, new, strict=True) if len(test)]
+        if not kept:
+            raise ValueError(
+                "Every held-out row is a copy of a training row. Use --drop-duplicates, or "
+                "--groups none if they are separate cases."
+            )
+        return kept
 
 
-def find_duplicates(dataset: Dataset) -> Duplicates:
+def find_duplicates(dataset: Dataset, independent: bool) -> Duplicates:
     """Count the repeated rows, and judge whether they are copies or coincidences.
 
     With a few coarse columns independent cases coincide, and new data will repeat the training
     rows too. Holding such rows together would understate the score as badly as splitting true
     copies overstates it. Repeats are coincidences if chance explains their number, or if most
-    of them disagree on the label, which copies do not.
+    of them disagree on the target, which copies do not.
     """
-    X, y = dataset.X, dataset.y
     pattern = pd.factorize(np.array(dataset.row_digests(), dtype=object))[0]
-    sizes = np.bincount(pattern)
-    repeats = len(pattern) - len(sizes)
-    if not repeats:
-        return Duplicates(pattern, 0, 0, are_copies=False)
-    labels = pd.factorize(y)[0]
-    cells, counts = np.unique(np.column_stack([pattern, labels]), axis=0, return_counts=True)
+    sizes, groups = np.bincount(pattern), dataset.groups
+    if dataset.replicates and not independent and dataset.replicates in dataset.ids:
+        replicates = pd.factorize(dataset.ids[dataset.replicates], use_na_sentinel=False)[0]
+        groups = _joined(groups, replicates)
+    if len(sizes) == len(pattern):
+        return Duplicates(groups, pattern)
+    targets = pd.factorize(dataset.y)[0]
+    cells, counts = np.unique(np.column_stack([pattern, targets]), axis=0, return_counts=True)
     conflicts = int((np.bincount(cells[:, 0]) > 1).sum())
-    observed = _pairs(counts)
-    expected = sum(_pairs_by_chance(X, labels == label) for label in range(labels.max() + 1))
-    are_copies = observed > _CHANCE_FACTOR * expected and conflicts <= (sizes > 1).sum() / 2
-    return Duplicates(pattern, repeats, conflicts, bool(are_copies))
+    are_copies = (
+        not independent
+        and len(sizes) >= _FEWEST_GROUPS
+        and conflicts <= (sizes > 1).sum() / 2
+        and _pairs(sizes) > _CHANCE_FACTOR * _expected_pairs(dataset.X, 0 * targets)
+        and _pairs(counts) > _CHANCE_FACTOR * _expected_pairs(dataset.X, targets)
+    )
+    if are_copies and dataset.time is None:
+        groups = _joined(groups, pattern)
+    return Duplicates(groups, pattern, conflicts, bool(are_copies))
 
 
-def join_groups(groups: np.ndarray | None, pattern: np.ndarray) -> np.ndarray | None:
-    """Groups that also keep equal rows together, or None if too few would be left to split."""
+def _joined(groups: np.ndarray | None, pattern: np.ndarray) -> np.ndarray | None:
+    """Groups that also keep the rows of each pattern together, unless too few would be left."""
     own = np.arange(len(pattern)) if groups is None else pd.factorize(groups)[0]
     count = own.max() + 1
     nodes = count + pattern.max() + 1
     links = sparse.coo_matrix((np.ones(len(own)), (own, count + pattern)), shape=(nodes, nodes))
     left, component = connected_components(links, directed=False)
-    return component[own] if left >= min(count, _FEWEST_GROUPS) else None
+    return component[own] if min(count, _FEWEST_GROUPS) <= left < count else groups
+
+
+def _expected_pairs(X: Any, targets: np.ndarray) -> float:
+    """The pairs of equal rows with equal targets, were the columns independent given those."""
+    sizes = np.bincount(targets).astype(float)
+    expected = all_pairs = sizes * (sizes - 1) / 2
+    X = X.tocsc() if sparse.issparse(X) else X
+    for place in range(X.shape[1]):
+        if expected.sum() < 1e-3:
+            return 0.0
+        if sparse.issparse(X) and X.indptr[place] == X.indptr[place + 1]:
+            continue
+        column = X[:, [place]].toarray()[:, 0] if sparse.issparse(X) else X.iloc[:, place]
+        keys = (pd.factorize(column)[0] + 1) * len(sizes) + targets
+        cells, counts = np.unique(keys, return_counts=True)
+        equal = np.bincount(cells % len(sizes), counts * (counts - 1) / 2, len(sizes))
+        expected = expected * equal / np.maximum(all_pairs, 1)
+    return float(expected.sum())
 
 
 def _pairs(counts: np.ndarray) -> float:
     return float(counts @ (counts - 1.0) / 2)
-
-
-def _pairs_by_chance(X: Any, in_class: np.ndarray) -> float:
-    """The pairs of equal rows to expect in one class, were its columns independent."""
-    size = int(in_class.sum())
-    expected = all_pairs = size * (size - 1) / 2
-    part = X[in_class].tocsc() if sparse.issparse(X) else X[in_class]
-    for position in range(X.shape[1]):
-        if expected < 1e-3:
-            return 0.0
-        column = (
-            part[:, [position]].toarray()[:, 0] if sparse.issparse(X) else part.iloc[:, position]
-        )
-        expected *= _pairs(np.bincount(pd.factorize(column)[0] + 1)) / all_pairs
-    return expected

@@ -1,83 +1,72 @@
 """Find columns that give the target away: often ones recorded after the outcome was known."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from svmtune.evaluation.data import Dataset
 from svmtune.evaluation.data.wording import quoted
-from svmtune.evaluation.preprocessing import text_columns
-from svmtune.experiments.model.nested import Split
+from svmtune.evaluation.kernels import dense
+from svmtune.evaluation.problem import KernelMatrix, take_rows
+from svmtune.evaluation.tasks import Task
+from svmtune.experiments.model.importances import strongest_columns
+from svmtune.experiments.procedure.recipe import Split
 
 _CANDIDATES = 100
-_LEAST_ACCURACY = 0.97
-_MOST_ERRORS_LEFT = 0.1  # of those that guessing makes
+_ROWS = 5000
 _CHANCE = 1e-3  # that any column of noise would do the same
 
+Judge = Callable[[np.ndarray, np.ndarray], str | None]
 
-def find_giveaways(dataset: Dataset, splits: list[Split], units: int) -> dict[str, str]:
-    """A sentence for each suspect column, by name. `units` counts the independent rows."""
-    truth = pd.factorize(dataset.y)[0]
-    shares = np.bincount(truth) / len(truth)
-    needed = max(_LEAST_ACCURACY, 1 - _MOST_ERRORS_LEFT * (1 - shares.max()))
-    log_allowed = np.log(_CHANCE / dataset.features)
-    log_luck = units * (shares @ np.log(shares))  # of one order of the labels, among all
-    names = dataset.layout.get("features") or range(1, dataset.features + 1)
+
+def find_giveaways(
+    task: Task, splits: Sequence[Split], names: Sequence[str], judge: Judge
+) -> dict[str, str]:
+    """For each suspect column, by name, what it does. `judge` is the task's `giveaway`."""
+    problem, size = task.problem, len(task.truth)
+    if isinstance(problem.X, KernelMatrix):
+        return {}
+    rows = np.sort(np.random.default_rng(0).permutation(size)[:_ROWS])
+    splits = [tuple(np.flatnonzero(np.isin(rows, part)) for part in split) for split in splits[:20]]
+    X, targets, strata = take_rows(problem.X, rows), task.target_columns(rows), task.strata[rows]
+    tested = targets[np.concatenate([test for _, test in splits])]
+    shares = np.bincount(strata)[strata] / len(rows)
+    independence, log_allowed = problem.units / size, np.log(_CHANCE / len(names))
+    # The chance of one order of the targets, among all.
+    log_luck = independence * np.log(_shares_of_equals(targets)).sum()
     found = {}
-    for position in _candidates(dataset, truth):
-        name = str(names[position])
-        if sparse.issparse(dataset.X):
-            column = pd.Series(dataset.X[:, [position]].toarray()[:, 0])
-        else:
-            column = dataset.X.iloc[:, position]
-        accuracy = _accuracy_alone(column, truth, splits)
-        filled = np.flatnonzero(column.notna())
-        if accuracy >= needed and log_luck < log_allowed:
-            found[name] = f"Column {quoted(name)} alone predicts {accuracy:.1%} of held-out rows."
-        elif len(filled) and not np.ptp(truth[filled]):
-            independent = len(filled) * units / len(truth)
-            if independent * np.log(shares[truth[filled[0]]]) < log_allowed:
-                label = quoted(dataset.y[filled[0]])
-                found[name] = f"Column {quoted(name)} is filled in only for class {label}."
+    for place in strongest_columns(task, rows, _CANDIDATES).tolist():
+        column = X.iloc[:, place] if isinstance(X, pd.DataFrame) else dense(X[:, [place]])[:, 0]
+        filled = np.flatnonzero(pd.notna(column))
+        feat = len(tested) and judge(tested, _guesses_alone(column, targets, splits))
+        if feat and log_luck < log_allowed:
+            found[names[place]] = f"alone {feat}"
+        elif independence * np.log(shares[filled]).sum() < log_allowed and not np.ptp(
+            strata[filled]
+        ):
+            label = quoted(problem.y[rows[filled[0]]])
+            found[names[place]] = f"is filled in only for class {label}"
     return found
 
 
-def _candidates(dataset: Dataset, truth: np.ndarray) -> np.ndarray:
-    """All columns or, in a wide table, the text and the numbers whose class means differ most."""
-    X = dataset.X
-    if X.shape[1] <= _CANDIDATES:
-        return np.arange(X.shape[1])
-    is_text = text_columns(X)
-    if not sparse.issparse(X):
-        X = X.iloc[:, ~is_text].to_numpy(float)
-        X = np.nan_to_num(X - np.nan_to_num(X).mean(axis=0))
-    members = sparse.csr_matrix((np.ones(len(truth)), (truth, np.arange(len(truth)))))
-    sums, squares = members @ X, X.power(2) if sparse.issparse(X) else X**2
-    sums = sums.toarray() if sparse.issparse(sums) else sums
-    overall = sums.sum(axis=0) ** 2 / len(truth)
-    between = (1 / np.bincount(truth)) @ sums**2 - overall
-    total = np.asarray(squares.sum(axis=0)).ravel() - overall
-    explained = np.divide(between, total, out=np.zeros(len(total)), where=total > 0)
-    strongest = np.flatnonzero(~is_text)[np.argsort(-explained)[:_CANDIDATES]]
-    return np.union1d(strongest, np.flatnonzero(is_text))
+def _shares_of_equals(targets: np.ndarray) -> np.ndarray:
+    codes = pd.factorize(targets @ np.arange(1, targets.shape[1] + 1))[0]
+    return np.bincount(codes)[codes] / len(codes)
 
 
-def _accuracy_alone(column: pd.Series, truth: np.ndarray, splits: list[Split]) -> float:
-    """Predict the class most often seen with the same value or, for a new number, the nearest."""
+def _guesses_alone(column: pd.Series, targets: np.ndarray, splits: Sequence[Split]) -> np.ndarray:
+    """The mean target of training rows with the same value or, for a new number, the nearest."""
     codes, values = pd.factorize(column, sort=True)
-    is_number = column.dtype.kind == "f"
-    hits = 0
+    codes, numbers, guesses = codes % (len(values) + 1), np.asarray(values), []  # missing is last
     for train, test in splits:
-        counts = np.zeros((len(values) + 1, truth.max() + 1))  # a missing value's code is -1
-        np.add.at(counts, (codes[train], truth[train]), 1)
-        seen = counts.sum(axis=1) > 0
-        guesses = np.where(seen, counts.argmax(axis=1), counts.sum(axis=0).argmax())
+        counts = np.bincount(codes[train], minlength=len(values) + 1)
+        sums = np.zeros((len(counts), targets.shape[1]))
+        np.add.at(sums, codes[train], targets[train])
         # A new level is still a filled cell, and being filled in may be what tells.
-        guesses[:-1][~seen[:-1]] = counts[:-1].sum(axis=0).argmax()
-        known = np.flatnonzero(seen[:-1])
-        if is_number and len(known):
-            numbers = values.to_numpy()
+        usual = sums[:-1].sum(axis=0) / max(counts[:-1].sum(), 1)
+        means = np.where(counts[:, None] > 0, sums / np.maximum(counts, 1)[:, None], usual)
+        if numbers.dtype.kind == "f" and len(known := np.flatnonzero(counts[:-1])):
             borders = (numbers[known[1:]] + numbers[known[:-1]]) / 2
-            guesses[:-1] = guesses[known[np.searchsorted(borders, numbers)]]
-        hits += int(np.count_nonzero(guesses[codes[test]] == truth[test]))
-    return hits / len(truth)
+            means[:-1] = means[known[np.searchsorted(borders, numbers)]]
+        guesses.append(means[codes[test]])
+    return np.concatenate(guesses)

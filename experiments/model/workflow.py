@@ -1,186 +1,194 @@
 """`tune`: estimate honestly what tuning achieves on a data set, then tune and fit on all rows."""
 
-import os
-import sys
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
-from svmtune.evaluation import resolve_metric
-from svmtune.evaluation.data import Dataset, load_dataset
-from svmtune.experiments.model import cautions
-from svmtune.experiments.model.assessment import assess
-from svmtune.experiments.model.duplicates import find_duplicates, join_groups
+from svmtune.evaluation.data import Dataset
+from svmtune.evaluation.metrics import Metric
+from svmtune.evaluation.problem import Problem
+from svmtune.evaluation.resampling import default_procedure, derive_seed
+from svmtune.evaluation.tasks import Task
+from svmtune.experiments.model import classification, regression
+from svmtune.experiments.model.assessment import Assessment, assess
+from svmtune.experiments.model.duplicates import Duplicates, find_duplicates
 from svmtune.experiments.model.giveaways import find_giveaways
-from svmtune.experiments.model.ids import beside_ids
-from svmtune.experiments.model.model import Model
-from svmtune.experiments.model.nested import HeldOut, cross_validate, outer_splits
-from svmtune.experiments.model.options import (
-    find_positive,
-    make_preprocess,
-    quiet_selection,
-    read_class_weight,
-)
-from svmtune.experiments.model.result import TuneResult, check_folder
-from svmtune.experiments.model.search import (
-    Recipe,
-    Rows,
-    calibrate,
-    default_budget,
-    default_resampling,
-    refit,
-    search,
-)
-from svmtune.experiments.spaces import SpaceLike, space_text
-from svmtune.tuners import make_tuner, tuner_identity
+from svmtune.experiments.model.held_out import HeldOut, predictions_of
+from svmtune.experiments.model.importances import measure_importances
+from svmtune.experiments.model.saved import Model
+from svmtune.experiments.model.training import Trained, part_of, train
+from svmtune.experiments.procedure import Recipe, fit
+from svmtune.experiments.procedure.recipe import Split
+
+OUTER_FOLDS = 5
+BY_TASK: dict[str, Any] = {"classification": classification, "regression": regression}
+_LAST_TUNING = 1.6  # what it costs beside a fold's, having more rows
+_IMPORTANCES = 0.4
+
+# (what is being done, the tunings that are finished, their number, evaluations of this one)
+Progress = Callable[[str, int, int, int], object]
 
 
-def tune(
-    data: Any,
-    target: str | int | None = None,
-    *,
-    out: str | os.PathLike[str] | None = None,
-    tuner: Any = "auto",
-    budget: int | None = None,
-    space: SpaceLike = None,
-    kernel: str = "rbf",
-    metric: str = "accuracy",
-    resampling: str | None = None,
-    folds: int | None = None,
-    positive: Any = None,
-    class_weight: str | Mapping[Any, float] | None = None,
-    select: int | None = None,
-    scale: bool = True,
+@dataclass(frozen=True, eq=False, repr=False)
+class Tuning:
+    dataset: Dataset
+    asked: Recipe  # as the user gave it
+    recipe: Recipe  # with what the data decided
+    procedure: str  # of the outer folds
+    last: Trained  # on all rows
+    model: Model
+    tuned: HeldOut
+    assessment: Assessment
+    details: Any  # the task's own
+    folds: pd.DataFrame  # what each outer fold's search chose, and how that scored
+    importances: pd.DataFrame
+    giveaways: dict[str, str]
+    duplicates: Duplicates
+    unconverged: int
+    timed_out: bool
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The last search's points as plain values, with their validation scores."""
+        points = pd.DataFrame(self.last.history).dropna(axis=1, how="all")
+        return points.assign(validation=self.last.metric.shown(self.last.scores))
+
+    @property
+    def selected(self) -> list[str] | None:
+        """The columns that the model uses, if it was asked to choose some."""
+        if not (self.recipe.features or self.recipe.preprocess.select):
+            return None
+        names = _column_names(self.dataset)
+        return [names[place] for place in np.flatnonzero(self.model.svm.used_columns)]
+
+
+def run_tuning(
+    dataset: Dataset,
+    asked: Recipe,
+    folds: int | str | None = None,
     probability: bool = False,
-    time_limit: float | None = None,
-    seed: int = 0,
-    jobs: int = 1,
-    memory: str | int | None = None,
-    verbose: bool = False,
-    **reading: Any,
-) -> TuneResult:
-    """Tune an SVM on `data`, and estimate its score on new data by nested cross-validation.
-
-    `data`, `target` and `reading` (`groups`, `drop`, `sheet` ...) are as for `load_dataset`; the
-    rest are the flags of `svmtune tune`. With `out`, the result is saved in that folder.
-    `verbose` says what was read, and shows progress on stderr.
-    """
-    if out is not None:
-        check_folder(out)
-    if not isinstance(metric, str):
-        raise ValueError("A saved model names its metric, so give a name. TunedSVC takes scorers.")
-    tuner_name = tuner if isinstance(tuner, str) else tuner_identity(make_tuner(tuner))
-    budget = default_budget(tuner) if budget is None else budget
-    dataset = load_dataset(data, target, **reading)
-    if verbose:
-        print(dataset.describe(), flush=True)
-    classes = np.unique(dataset.y)
-    positive = find_positive(dataset, positive)
-    measure = resolve_metric(metric, classes, positive)
-
-    duplicates = find_duplicates(dataset)
-    independent = isinstance(reading.get("groups"), str) and reading["groups"].lower() == "none"
-    joined = None
-    if duplicates.are_copies and not independent:
-        joined = join_groups(dataset.groups, duplicates.pattern)
-    rows = Rows(dataset.X, dataset.y, dataset.groups if joined is None else joined)
-    splits = outer_splits(rows, folds, measure, seed)
-
-    searches = len(splits) + 1
-    fewest_units = min(rows.units(train) for train, _ in splits)
-    recipe = Recipe(
-        tuner=tuner,
-        budget=budget,
-        space=space,
-        kernel=kernel,
-        resampling=resampling or default_resampling(len(rows.y), fewest_units),
-        metric=measure.name,
-        positive=positive,
-        class_weight=read_class_weight(dataset, class_weight),
-        preprocess=make_preprocess(dataset, scale, select),
-        time_limit=None if time_limit is None else time_limit / searches,
-        jobs=jobs,
-        memory=memory,
-        seed=seed,
+    independent: bool = False,
+    deadline: float = math.inf,
+    progress: Progress = lambda *_: None,
+) -> Tuning:
+    """`independent` takes equal rows for separate cases. `deadline` is by `time.monotonic()`."""
+    own, duplicates = BY_TASK[dataset.task], find_duplicates(dataset, independent)
+    problem = Problem(
+        dataset.X, dataset.y, duplicates.groups, dataset.time, dataset.weights, dataset.offset
     )
-    with _Progress(searches, budget, verbose) as progress, quiet_selection():
-        nested = cross_validate(recipe, rows, splits, measure, progress.reach)
-        objective, found = search(recipe, rows, lambda spent: progress.reach(len(splits), spent))
-        slope = calibrate(recipe, rows, found.best_point, objective) if probability else None
-        points = [objective.kernel.parameters(point) for point in found.points]
-        unconverged = nested.unconverged + objective.unconverged
-        del objective  # the refit needs the memory
-        progress.reach(searches, 0)
-        pipeline = refit(recipe, rows, found.best_point)
+    recipe = replace(asked, task=dataset.task, horizon=dataset.horizon)
+    problem = recipe.readable(problem)
+    recipe = own.with_defaults(recipe, problem, probability).settled(problem)
+    task = recipe.task_of(problem)
+    metric = task.metric(recipe.metric)
+    procedure, splits = _outer_splits(recipe, task, metric, folds)
+    splits = duplicates.without_twins(splits)
+    ranks = task.pairs == 1 or metric.uses_decisions
 
-    place = 0 if positive is None else classes.tolist().index(positive)
-    assessment = assess(nested, measure, classes, place, rows.groups, seed)
-    result = TuneResult(
+    trained, untuned, count = [], [], len(splits)
+    for number, (rows, test) in enumerate(splits):
+        ends = part_of(deadline, 1 / (count - number + _LAST_TUNING + _IMPORTANCES))
+        report = partial(progress, f"outer fold {number + 1} of {count}", number, count + 1)
+        training, seed = problem.take(rows), derive_seed(recipe.seed, "inner", number)
+        report(0)
+        fold = train(replace(recipe, seed=seed), training, probability, part_of(ends, 0.9), report)
+        default = fit(fold.default, training, ends)
+        untuned.append(predictions_of(default, task, test, ranks))
+        trained.append(fold)
+    report = partial(progress, "all rows", count, count + 1)
+    report(0)
+    ends = part_of(deadline, _LAST_TUNING / (_LAST_TUNING + _IMPORTANCES))
+    last = train(recipe, problem, probability, ends, report)
+
+    progress("scores and importances", count + 1, count + 1, 0)
+    tests, models = [test for _, test in splits], [fold.svm for fold in trained]
+    predicted = [predictions_of(svm, task, tests[at], ranks) for at, svm in enumerate(models)]
+    tuned, names = HeldOut.of(task, tests, predicted), _column_names(dataset)
+    rivals = {"default": HeldOut.of(task, tests, untuned), **own.rivals(tuned, splits, metric)}
+    details, everything = own.details(tuned, trained), [*trained, last]
+    extras = {"calibration": last.calibration, "conformal": details.conformal}
+    is_forecast = dataset.offset is not None  # whose lags are meant to tell much
+    return Tuning(
         dataset=dataset,
-        model=Model(pipeline, dataset.layout, measure.name, positive, slope),
-        best_params=points[found.best],
-        assessment=assessment,
-        search=found,
-        history=pd.DataFrame(points).assign(validation=found.scores),
-        folds=nested.folds,
-        held_out=_held_out_table(dataset, nested.tuned, classes),
-        settings={
-            "tuner": tuner_name,
-            "budget": int(budget),
-            "kernel": kernel,
-            "space": space_text(found.space),
-            "resampling": str(recipe.resampling),
-            "folds": len(splits),
-            "class_weight": recipe.class_weight,
-            "select": select and int(select),
-            "scale": scale,
-            "time_limit": time_limit,
-            "seed": int(seed),
-        },
-        cautions=(
-            *cautions.about_giveaways(find_giveaways(dataset, splits, rows.units())),
-            *cautions.about_scores(assessment),
-            *cautions.about_classes(dataset, recipe),
-            *cautions.about_repeats(dataset, duplicates, held_together=joined is not None),
-            *cautions.about_search(found, unconverged, nested.timed_out or found.timed_out),
-        ),
+        asked=asked,
+        recipe=recipe,
+        procedure=procedure,
+        last=last,
+        model=Model(last.svm, dataset.layout, task.name, metric.name, task.positive, **extras),
+        tuned=tuned,
+        assessment=assess(tuned, rivals, metric, _defined(task, own.ALSO_SHOWN)),
+        details=details,
+        folds=_folds_table(dataset, trained, tuned, metric),
+        importances=measure_importances(task, metric, splits, models, names, deadline),
+        giveaways={} if is_forecast else find_giveaways(task, splits, names, own.giveaway),
+        duplicates=duplicates,
+        unconverged=sum(each.found.unconverged + (not each.svm.converged) for each in everything),
+        timed_out=any(each.found.result.timed_out for each in everything),
     )
-    if out is not None:
-        result.save(out)
-    return result
 
 
-def _held_out_table(dataset: Dataset, held_out: HeldOut, classes: np.ndarray) -> pd.DataFrame:
-    columns = {
-        "fold": held_out.fold + 1,
-        "actual": dataset.y,
-        "prediction": classes[held_out.labels],
-    }
-    return beside_ids(dataset.ids, columns)
+def beside_ids(ids: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
+    """The ids, then `columns`. An id column with one of those names gets the prefix input_."""
+    renamed = ids.rename(columns={name: f"input_{name}" for name in columns})
+    return pd.concat([renamed.reset_index(drop=True), pd.DataFrame(columns)], axis=1)
 
 
-class _Progress(tqdm):
-    """One bar for all searches. In a log it is redrawn seldom."""
+def _column_names(dataset: Dataset) -> list[str]:
+    return list(getattr(dataset.X, "columns", dataset.layout["features"]))
 
-    monitor_interval = 0  # no watcher thread that outlives the bar
 
-    def __init__(self, searches: int, budget: int, shown: bool) -> None:
-        self._searches, self._budget = searches, budget
-        super().__init__(
-            desc="Tuning",
-            postfix="starting (the first use compiles)",
-            total=searches * budget,
-            disable=not shown,
-            mininterval=0.1 if sys.stderr.isatty() else 10,
-            miniters=1,
-            bar_format="{l_bar}{bar:20}| {n}/{total} evaluations, {elapsed}{postfix}",
+def _outer_splits(
+    recipe: Recipe, task: Task, metric: Metric, folds: int | str | None
+) -> tuple[str, list[Split]]:
+    """Fewer folds than usual only where no number was asked for."""
+    problem, most = task.problem, BY_TASK[task.name].most_folds(task, metric)
+    if problem.units < 3:
+        cure = "" if problem.groups is None else " Choose a finer --groups, or --groups none."
+        raise ValueError(
+            f"Nested cross-validation needs at least 3 {'groups' if cure else 'rows'}: one each "
+            f"to train, validate and test.{cure}"
         )
+    name = str(min(OUTER_FOLDS, most) if folds is None else folds)
+    if name.isdecimal():
+        known = problem.groups, problem.time, recipe.horizon
+        name = default_procedure(int(name), task.strata, *known, outer=True)
+    splits = recipe.splits(problem, name, derive_seed(recipe.seed, "outer"))
+    if any(np.isin(test, rows).any() for rows, test in splits):
+        raise ValueError(f"--folds {name} tests on training rows. Use another, such as kf5.")
+    if metric.uses_decisions and not (
+        all(task.can_score(rows) for rows, _ in splits)
+        and any(task.can_score(test) for _, test in splits)
+    ):
+        raise task.too_small(metric)
+    return name, splits
 
-    def reach(self, search: int, evaluations: int) -> None:
-        stages = {self._searches - 1: "all rows", self._searches: "final fit"}
-        stage = stages.get(search, f"outer fold {search + 1}")
-        self.update(search * self._budget + evaluations - self.n)
-        self.set_postfix_str(stage, refresh=search == self._searches)
+
+def _defined(task: Task, names: tuple[str, ...]) -> list[Metric]:
+    metrics = []
+    for name in names:
+        with suppress(ValueError):
+            metrics.append(task.metric(name))
+    return metrics
+
+
+def _folds_table(
+    dataset: Dataset, trained: list[Trained], tuned: HeldOut, metric: Metric
+) -> pd.DataFrame:
+    places = [np.flatnonzero(tuned.fold == number) for number in range(len(trained))]
+    table = pd.DataFrame([fold.found.params for fold in trained]).dropna(axis=1, how="all")
+    table.insert(0, "fold", range(1, len(trained) + 1))
+    table.insert(1, "rows", list(map(len, places)))
+    if dataset.groups is not None:
+        groups = [pd.unique(dataset.groups[tuned.rows[at]]) for at in places]
+        if max(map(len, groups)) == 1:
+            table.insert(1, "group", np.concatenate(groups))
+    return table.assign(
+        validation=[fold.validation for fold in trained],
+        test=[metric.shown(tuned.score(metric, at)) for at in places],
+    )

@@ -11,23 +11,39 @@ from sklearn.metrics import get_scorer_names
 import svmtune
 from svmtune.experiments.cli import main
 
-OWN = ["accuracy", "balanced_accuracy", "f1", "mcc", "roc_auc"]
-KINDS = ("average_precision", "f1_", "jaccard", "precision", "recall")
-SCORERS = [name for name in get_scorer_names() if name.startswith(KINDS) and "samples" not in name]
+OF_CLASSES = ["accuracy", "balanced_accuracy", "f1", "mcc", "roc_auc"]
+OF_NUMBERS = ["r2", "rmse", "mae", "mape"]
+CLASS_KINDS = ("average_precision", "f1_", "jaccard", "precision", "recall")
+NUMBER_KINDS = ("neg_m", "neg_root", "explained_variance", "d2_absolute")
+CLASS_SCORERS, NUMBER_SCORERS = (
+    [name for name in get_scorer_names() if name.startswith(kinds) and "samples" not in name]
+    for kinds in (CLASS_KINDS, NUMBER_KINDS)
+)
 TWO_CLASSES_ONLY = ["jaccard", "precision", "recall"]
 HIGH = pytest.approx(0.9, abs=0.1001)  # from 0.8 to 1
+LOW = pytest.approx(0.5, abs=0.5)  # the target's own spread is 3
 CASES = [
     (metric, classes)
-    for metric in OWN + SCORERS
+    for metric in OF_CLASSES + CLASS_SCORERS
     for classes in (2, 3)
     if classes == 2 or metric not in TWO_CLASSES_ONLY
 ]
+QUICK = {"kernel": "linear", "budget": 4}
 
 
 def blobs(classes):
     y = np.arange(60) % classes
     X = np.random.default_rng(0).normal(size=(60, 3)) + 4 * np.eye(3)[y]
     return pd.DataFrame(X, columns=list("abc")).assign(label=y)
+
+
+def plane():
+    X = np.random.default_rng(0).normal(size=(24, 3))
+    return pd.DataFrame(X, columns=list("abc")).assign(label=20 + X @ [2, 2, 1])
+
+
+def good(metric):
+    return HIGH if metric.startswith(("r2", "explained", "d2")) else LOW
 
 
 def run(*arguments):
@@ -37,34 +53,26 @@ def run(*arguments):
 
 
 @pytest.mark.parametrize(("metric", "classes"), CASES)
-def test_the_python_twins_and_the_estimator_score_well_by_it(metric, classes):
+def test_the_python_twins_and_the_classifier_score_well_by_it(metric, classes):
     data = blobs(classes)
-    result = svmtune.tune(data, metric=metric, budget=6, folds=2)
+    result = svmtune.tune(data, metric=metric, folds=2, resampling="kf2", **QUICK)
     assert result.estimate == HIGH
     assert svmtune.predict(result.model, data).attrs["scores"][metric] == HIGH
-    model = svmtune.TunedSVC(scoring=metric, budget=6).fit(data[list("abc")], data["label"])
+    model = svmtune.TunedSVC(scoring=metric, cv=2, **QUICK).fit(data[list("abc")], data["label"])
     assert model.best_score_ == HIGH
 
 
-@pytest.mark.parametrize("metric", [*OWN, "average_precision"])
-def test_the_commands_score_well_by_it(metric, tmp_path):
-    file, model, study = tmp_path / "blobs.csv", tmp_path / "model", tmp_path / "study"
-    blobs(3).to_csv(file, index=False)
-    run("tune", file, "--metric", metric, "--budget", 6, "--out", model)
-    assert json.loads((model / "summary.json").read_text())["estimate"] == HIGH
+@pytest.mark.parametrize("metric", [*OF_CLASSES, "average_precision"])
+def test_the_commands_score_well_by_it(metric, tmp_path, monkeypatch):
+    # Figures take most of a command's time, and the tests of the page draw them.
+    monkeypatch.setattr("svmtune.experiments.reporting.page.render", lambda *_: (b"", b""))
+    file, model, study = tmp_path / "data.csv", tmp_path / "model", tmp_path / "study"
+    data, expected = (plane(), good(metric)) if metric in OF_NUMBERS else (blobs(3), HIGH)
+    data.to_csv(file, index=False)
+    search = ["--kernel", "linear", "--metric", metric, "--budget", 8, "--folds", 3, "--jobs", 1]
+    run("tune", file, *search, "--out", model)
+    assert json.loads((model / "summary.json").read_text())["estimate"] == expected
     assert f"{metric} " in run("predict", model, file)
-    search = ["--tuners", "random,default", "--budget", 6, "--repeats", 1, "--folds", 3]
-    run(
-        "compare",
-        file,
-        *search,
-        "--metric",
-        metric,
-        "--jobs",
-        1,
-        "--no-report",
-        "--no-check",
-        "--out",
-        study,
-    )
-    assert pd.read_csv(study / "runs.csv")["test"].tolist() == [HIGH, HIGH]
+    once = ["--tuners", "random,default", "--repeats", 1, "--no-check", "--no-report"]
+    run("compare", file, *search, *once, "--out", study)
+    assert pd.read_csv(study / "runs.csv")["test"].tolist() == [expected] * 2

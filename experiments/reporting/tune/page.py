@@ -1,14 +1,11 @@
 """The page that `tune` writes."""
 
-from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
-
-from svmtune.evaluation.data.wording import counted, quoted
-from svmtune.experiments.model.intervals import LEVEL, Interval
-from svmtune.experiments.model.result import TuneResult
+from svmtune.evaluation.data.wording import counted, names_of, quoted
+from svmtune.experiments.model.workflow import Tuning
 from svmtune.experiments.reporting.page import (
     Block,
     Chart,
@@ -19,127 +16,116 @@ from svmtune.experiments.reporting.page import (
     write_page,
 )
 from svmtune.experiments.reporting.style import COLUMN
-from svmtune.experiments.reporting.tune.figures import draw_confusion, draw_roc, draw_surface
+from svmtune.experiments.reporting.tune import class_sections, number_sections, words
+from svmtune.experiments.reporting.tune.figures import (
+    draw_importances,
+    draw_surface,
+    interval_table,
+)
+from svmtune.experiments.reporting.tune.scores import amount_text, number_text
 
-_PARAMETERS = {"C": ".4g", "gamma": ".4g"}
-_ENDS = (f"{LEVEL:.0%} low", f"{LEVEL:.0%} high")
+_BY_TASK = {"classification": class_sections.sections, "regression": number_sections.sections}
+_PARAMETERS = dict.fromkeys(("C", "gamma", "epsilon"), ".4g")
+_DRAWN_COLUMNS = 15
 
 
-def write_tune_report(result: TuneResult, out: Path) -> Path:
+def write_tune_report(tuning: Tuning, settings: dict[str, Any], out: Path) -> Path:
+    dataset = tuning.dataset
     sections = [
-        Section("Result", _result(result)),
-        Section("Classes", _classes(result)),
-        Section("ROC curve", _roc(result)),
-        Section("Search", _search(result)),
-        Section("Data", result.dataset.describe().splitlines()),
+        Section("Result", _result(tuning)),
+        *_BY_TASK[dataset.task](tuning),
+        Section("Columns", _columns(tuning)),
+        Section("Search", _search(tuning, settings)),
+        Section("Data", dataset.describe().splitlines()),
     ]
-    subtitle = f"Predicting {quoted(result.dataset.target)} with {result.chosen()}"
-    return write_page(out, f"A tuned SVM for {result.dataset.name}", sections, subtitle)
+    subtitle = f"Predicting {quoted(dataset.target)} with {tuning.last.found.description}"
+    return write_page(out, f"A tuned SVM for {dataset.name}", sections, subtitle)
 
 
-def _result(result: TuneResult) -> list[Block]:
-    scores = result.assessment
-    table = _intervals(
+def _in_units(tuning: Tuning, *columns: str) -> dict[str, Any]:
+    return dict.fromkeys(columns, amount_text) if tuning.assessment.metric.has_units else {}
+
+
+def _result(tuning: Tuning) -> list[Block]:
+    scores, metric = tuning.assessment, tuning.assessment.metric
+    rivals = {words.RIVALS[name]: rival for name, rival in scores.rivals.items()}
+    table = interval_table(
         {
             "Tuned": scores.estimate,
-            "Default setting": scores.default,
-            "Guessing": scores.guessing,
-            "Gain over the default setting": scores.gain_over_default,
-            "Gain over guessing": scores.gain_over_guessing,
+            **{name.capitalize(): rival.score for name, rival in rivals.items()},
+            **{f"Gain over {name}": rival.gain for name, rival in rivals.items()},
         },
-        result.model.metric,
+        metric.name,
     )
-    caption = (
-        "Scores of held-out rows. The default setting is libsvm's: C = 1 and gamma = 1 / features. "
-        "Guessing always names the one class for which that scores best."
-    )
+    caption = f"Scores of held-out rows. {words.BY_TASK[tuning.dataset.task].RIVALS_EXPLAINED}"
+    others = interval_table({other.name: value for other, value in scores.also}, "value")
     return [
-        Lead(f"{result.expectation()}."),
-        f"The estimate comes from {result.method()}: every row was predicted after a search and a "
-        "fit that never saw it. The saved model was then tuned and fitted on all rows. Its "
-        f"validation score, {result.search.best_score:.3f}, guided that search and is no estimate.",
-        *map(Note, result.cautions),
-        PageTable("estimate", caption, table),
+        Lead(f"{words.expectation(tuning)}."),
+        f"The estimate comes from {words.method(tuning)}. No row was predicted by a search or a "
+        "fit that had seen it. The saved model was then tuned and fitted on all rows. Its "
+        f"validation score, {number_text(tuning.last.validation, tuning.last.metric)} by "
+        f"{tuning.last.metric.name}, guided that search and is no estimate.",
+        *map(Note, words.notes(tuning)),
+        PageTable("estimate", caption, table, _in_units(tuning, *table)),
+        PageTable(
+            "also", "The tuned model by other metrics.", others, dict.fromkeys(others, amount_text)
+        ),
     ]
 
 
-def _classes(result: TuneResult) -> list[Block]:
-    confusion = result.assessment.confusion
-    counts = confusion.rename(columns=lambda label: f"predicted {label}")
-    side = min(6.5, 2.2 + 0.14 * len(confusion))
+def _columns(tuning: Tuning) -> list[Block]:
+    importances, metric, blocks = tuning.importances, tuning.assessment.metric.name, list[Block]()
+    if kept := tuning.selected:
+        blocks.append(
+            f"The saved model uses {counted(len(kept), 'column')}: {names_of(kept, 200)}."
+        )
+    if not len(importances):
+        return blocks
+    drawn, table = importances.head(_DRAWN_COLUMNS), importances.rename_axis("column").reset_index()
+    which = "every column"
+    if len(importances) < tuning.dataset.features:
+        which = "the columns that were strongest in some fold's training rows"
     return [
-        PageTable("per_class", "Scores by class, on held-out rows.", result.assessment.per_class),
+        *blocks,
         Chart(
-            "confusion",
-            "Confusion matrix of the held-out rows, shaded by the share of each true class.",
-            partial(draw_confusion, confusion),
-            (max(COLUMN, side + 0.4), side),
+            "importances",
+            f"The {metric} that held-out rows lose when one column is shuffled, with the standard "
+            "deviation over the folds. Columns that stand in for each other share the loss.",
+            partial(draw_importances, drawn, metric),
+            (4.6, 0.7 + 0.17 * len(drawn)),
         ),
         PageTable(
-            "confusion",
-            "The confusion matrix as a table.",
-            counts.rename_axis("true class").reset_index(),
+            "importances",
+            f"The importances of {which}.",
+            table,
+            _in_units(tuning, *table),
             folded=True,
         ),
     ]
 
 
-def _roc(result: TuneResult) -> list[Block]:
-    two = result.assessment.two_classes
-    if two is None:
-        return []
-    scores = {"AUC": two.auc, "Sensitivity": two.sensitivity, "Specificity": two.specificity}
-    table = PageTable(
-        "two_classes",
-        f"Held-out rows, with {quoted(result.model.positive)} as the positive class "
-        "(--positive names the other).",
-        _intervals(scores, "value"),
-    )
-    if two.roc is None:
-        return [table, "No fold holds both classes, so there is no ROC curve and no AUC."]
-    caption = (
-        "ROC curve, as the mean of the outer folds' curves. The point is the model's own "
-        "threshold, with the intervals of its sensitivity and specificity."
-    )
-    return [table, Chart("roc", caption, partial(draw_roc, two), (COLUMN, 3.0))]
-
-
-def _search(result: TuneResult) -> list[Block]:
-    settings = result.settings
-    steps = ["filling in missing numbers", "coding text"]
-    if settings["scale"]:
-        steps.append("standardising")
-    if settings["select"]:
-        steps.append(f"selecting {counted(settings['select'], 'column')} by the F test")
+def _search(tuning: Tuning, settings: dict[str, Any]) -> list[Block]:
+    result, metric, history = tuning.last.found.result, tuning.last.metric, tuning.history
     weights = f" Class weights: {settings['class_weight']}." if settings["class_weight"] else ""
+    formats = _PARAMETERS | _in_units(tuning, "validation", "test")
     return [
-        f"The tuner {settings['tuner']} spent {counted(result.search.evaluations, 'evaluation')} "
-        f"under {settings['resampling']}, with seed {settings['seed']}. Preprocessing "
-        f"({', '.join(steps)}) was fitted on each split's training rows alone.{weights}",
+        f"The tuner {settings['tuner']} spent {counted(result.evaluations, 'evaluation')} under "
+        f"{settings['resampling']}, with seed {settings['seed']}. Missing numbers were filled in, "
+        "text was coded, and any scaling, selection or weighting of columns was learnt, from each "
+        f"split's training rows alone.{weights}",
         Chart(
             "surface",
-            "The search surface on all rows. Dots are the points scored, and the star is the one "
-            "chosen. Any shading is the validation score of the nearest dot.",
-            partial(draw_surface, result.search, result.model.metric),
-            (4.6, 3.2),
+            "The chosen kernel's search surface on all rows. Dots are the points scored, and the "
+            "star is the one chosen. Any shading is the validation score of the nearest dot.",
+            partial(draw_surface, history, result.best, metric.name, metric.is_loss),
+            (COLUMN + 1.15, 3.2),
         ),
         PageTable(
             "folds",
             "What each outer fold's search chose. Very different values often score alike, since "
             "a larger C makes up for a smaller gamma.",
-            result.folds,
-            _PARAMETERS,
+            tuning.folds,
+            formats,
         ),
-        PageTable(
-            "search", "Every point scored on all rows.", result.history, _PARAMETERS, folded=True
-        ),
+        PageTable("search", "Every point scored on all rows.", history, formats, folded=True),
     ]
-
-
-def _intervals(scores: Mapping[str, Interval | float | None], heading: str) -> pd.DataFrame:
-    rows = [
-        (name, *score) if isinstance(score, Interval) else (name, score, None, None)
-        for name, score in scores.items()
-        if score is not None
-    ]
-    return pd.DataFrame(rows, columns=["measure", heading, *_ENDS])

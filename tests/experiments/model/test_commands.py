@@ -2,7 +2,9 @@ import json
 import shutil
 import subprocess
 import sys
+import threading
 from fractions import Fraction
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from sklearn.metrics import roc_auc_score
 
 from svmtune import load_model, predict, tune
 from svmtune.experiments.cli import main
+from svmtune.experiments.results.folders import claimed
 
 
 def run(*arguments, status=0):
@@ -27,6 +30,7 @@ def tuned(tmp_path_factory, patients):
     folder = tmp_path_factory.mktemp("tuned")
     patients.to_csv(folder / "patients.csv", index=False)
     flags = ["--positive", "ill", "--select", "3", "--class-weight", "ill=2", "--probability"]
+    flags += ["--kernel", "rbf", "--budget", "12"]
     output = run("tune", folder / "patients.csv", "--out", folder / "model", *flags)
     (folder / "output.txt").write_text(output, encoding="utf-8")
     return folder
@@ -37,13 +41,13 @@ def test_tune_prints_and_saves_the_same_result(tuned):
     output = (tuned / "output.txt").read_text(encoding="utf-8")
     page = (tuned / "model/report.html").read_text(encoding="utf-8")
     svc = load_model(tuned / "model").pipeline[-1]
-    assert (svc.C, svc.gamma, svc.shape_fit_) == (summary["C"], summary["gamma"], (120, 3))
+    assert (svc.C, svc.gamma, svc.n_features_in_) == (summary["C"], summary["gamma"], 3)
     assert summary["guessing"] < summary["estimate"] < 0.95
     assert "120 rows" in output
     for text in (output, page):
         assert f"on new data: {summary['estimate']:.3f}" in text
     figures = {path.stem for path in (tuned / "model/figures").iterdir()}
-    assert figures == {"surface", "confusion", "roc"}
+    assert figures == {"surface", "confusion", "roc", "calibration", "importances"}
 
 
 def test_predict_matches_columns_by_name(tuned, patients, tmp_path):
@@ -55,9 +59,10 @@ def test_predict_matches_columns_by_name(tuned, patients, tmp_path):
     assert table["prediction"].tolist() == expected.tolist()
     assert table["patient_id"].tolist() == patients["patient_id"].tolist()
     assert ((table["decision"] > 0) == (expected == "ill")).all()
-    assert ((table["probability_ill"] > 0.5) == (expected == "ill")).all()
+    assert ((table["probability_ill"] > 1 / 3) == (expected == "ill")).all()
     assert f"accuracy {(expected == patients['outcome']).mean():.3f}" in output
-    assert f"roc_auc {roc_auc_score(patients['outcome'] == 'ill', table['decision']):.3f}" in output
+    area = predict(tuned / "model", new).attrs["scores"]["roc_auc"]
+    assert area == pytest.approx(roc_auc_score(patients["outcome"] == "ill", table["decision"]))
 
 
 def test_predict_copes_with_gaps_new_levels_and_new_labels(tuned, patients):
@@ -120,7 +125,7 @@ def test_loading_refuses_what_it_does_not_know(tuned, tmp_path):
     with pytest.raises(ValueError, match="damaged"):
         load_model(file)
     pipeline = load_model(tuned / "model").pipeline
-    pipeline.svmtune_record_ = json.dumps({"format_version": 2})
+    pipeline.svmtune_record_ = json.dumps({"format_version": 3})
     skops.io.dump(pipeline, file)
     with pytest.raises(ValueError, match="Upgrade svmtune"):
         load_model(file)
@@ -172,31 +177,47 @@ def test_a_model_of_sparse_data_fills_in_missing_values(tmp_path):
     assert table["decision"][0] == pytest.approx(table["decision"][1])
 
 
-def test_ctrl_c_does_not_wait_for_the_final_fit(tmp_path):
-    script = """
-import _thread, threading
-from sklearn.svm import SVC
-from svmtune.experiments.cli import main
-
-def endless_fit(*_):
-    while True:
-        try:
-            _thread.interrupt_main()
-            threading.Event().wait()
-        except KeyboardInterrupt:
-            pass
-
-SVC.fit = endless_fit
-main(["tune", "iris", "--out", "model", "--budget", "2", "--folds", "2"])
-"""
-    ended = subprocess.run(
-        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, timeout=300
-    )
-    assert ended.returncode == 130, ended.stderr
-    assert b"Interrupted" in ended.stderr
-    assert not list(tmp_path.iterdir())
-
-
 def test_the_lifeboat_gives_survival_away(data_folder):
     result = tune(data_folder / "formats" / "titanic.arff", budget=2)
     assert all(f"--drop '{name}'" in " ".join(result.cautions) for name in ("boat", "body"))
+
+
+def files_of(folder):
+    return {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("step", "error", "status"),
+    [
+        ("model.workflow.assess", KeyboardInterrupt, 130),
+        ("reporting.page.render", KeyboardInterrupt, 130),
+        ("reporting.page.latex_table", OSError("No space left on device"), 2),
+    ],
+)
+def test_an_interrupted_tuning_leaves_the_earlier_one_whole(
+    tuned, tmp_path, monkeypatch, step, error, status
+):
+    out = shutil.copytree(tuned / "model", tmp_path / "model")
+    before, threads = files_of(out), threading.active_count()
+    monkeypatch.setattr(f"svmtune.experiments.{step}", Mock(side_effect=error))
+    run("tune", "iris", "--out", out, "--budget", 2, "--folds", 2, "--jobs", 1, status=status)
+    assert files_of(out) == before
+    assert threading.active_count() == threads
+
+
+def test_a_second_tuning_into_one_folder_is_refused(tmp_path):
+    command = [sys.executable, "-m", "svmtune", "tune", "iris", "--out", tmp_path / "model"]
+    with claimed(tmp_path / "model", lambda folder: True):
+        second = subprocess.run(command, capture_output=True, text=True)
+    assert second.returncode == 2 and "Another svmtune process" in second.stderr
+
+
+def test_a_time_limit_that_is_too_short_is_named_as_it_was_given(monkeypatch):
+    monkeypatch.setattr("svmtune.experiments.model.training.search", Mock(side_effect=TimeoutError))
+    with pytest.raises(TimeoutError, match="limit of 10 s"):
+        tune("iris", time_limit=10)
+
+
+def test_a_time_limit_ends_a_search_that_would_not():
+    result = tune("iris", tuner="de", budget=10**6, folds=2, kernel="rbf", time_limit=0.6)
+    assert "time limit cut" in repr(result) and result.estimate > 0.85

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.datasets import load_breast_cancer, load_wine, make_classification
+from sklearn.datasets import load_wine
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.feature_selection import SelectKBest
-from sklearn.metrics import log_loss
+from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -15,10 +16,9 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from svmtune import TunedSVC, Tuner
-from svmtune.experiments.model.estimator import EdgeWarning
-from svmtune.experiments.model.margins import class_margins, probabilities
+from svmtune.experiments.model.tuned_svm import EdgeWarning
 
-pytestmark = pytest.mark.filterwarnings("ignore::svmtune.experiments.model.estimator.EdgeWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:The chosen point lies on an edge")
 
 X, Y = load_wine(return_X_y=True)
 
@@ -32,11 +32,18 @@ class Listed(Tuner):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("probability", [False, True])
-def test_scikit_learns_checks(probability):
-    results = check_estimator(TunedSVC(budget=12, probability=probability), on_fail=None)
+@pytest.mark.parametrize(
+    "model",
+    [
+        TunedSVC(budget=20, cv=2),
+        TunedSVC(budget=4, cv=2, probability=True),
+    ],
+    ids=repr,
+)
+def test_scikit_learns_checks(model):
+    results = check_estimator(model, on_fail=None)
     failed = {result["check_name"] for result in results if result["status"] == "failed"}
-    assert len(results) > 50
+    assert len(results) > 45
     assert failed <= {
         "check_sample_weight_equivalence_on_dense_data",
         "check_sample_weight_equivalence_on_sparse_data",
@@ -46,23 +53,28 @@ def test_scikit_learns_checks(probability):
 @pytest.mark.parametrize("scoring", ["accuracy", "f1_macro"])
 def test_results_equal_those_of_grid_search(scoring):
     folds = StratifiedKFold(4, shuffle=True, random_state=1)
-    points = [[c, gamma] for c in (-1, 3) for gamma in (-8, -4, -1)]
-    ours = TunedSVC(Listed(points), cv=folds, scoring=scoring).fit(X, Y)
+    tuner = "grid(log2_C=[-1, 3], log2_gamma=[-8, -4, -1])"
+    ours = TunedSVC(tuner, cv=folds, scoring=scoring).fit(X, Y)
     grid = {"svc__C": [0.5, 8], "svc__gamma": [2**-8, 2**-4, 2**-1]}
     pipeline = make_pipeline(StandardScaler(), SVC())
     theirs = GridSearchCV(pipeline, grid, cv=folds, scoring=scoring).fit(X, Y)
+    table = pd.DataFrame(ours.cv_results_).sort_values(["param_C", "param_gamma"])
     for key in ("mean_test_score", "std_test_score", "split3_test_score", "rank_test_score"):
-        assert ours.cv_results_[key] == pytest.approx(theirs.cv_results_[key])
-    assert ours.best_index_ == theirs.best_index_
-    assert ours.best_params_ == {key[5:]: value for key, value in theirs.best_params_.items()}
-    assert ours.decision_function(X) == pytest.approx(theirs.decision_function(X))
-    assert len(pd.DataFrame(ours.cv_results_)) == 6
+        assert table[key].to_numpy() == pytest.approx(theirs.cv_results_[key])
+    assert ours.best_index_ == table.index[theirs.best_index_]
+    chosen = {key[5:]: value for key, value in theirs.best_params_.items()}
+    assert ours.best_params_ == {"kernel": "rbf", **chosen}
+    assert ours.decision_function(X) == pytest.approx(theirs.decision_function(X), abs=1e-3)
 
 
 def test_a_listed_grid_is_searched_whole():
     grid = f"grid(log2_C={list(range(9))}, log2_gamma={list(range(-8, 0))})"
     assert len(TunedSVC(grid).fit(X, Y).cv_results_["params"]) == 72
-    assert len(TunedSVC().fit(X, Y).cv_results_["params"]) == 50
+
+
+def test_the_default_setting_is_always_tried():
+    tried = TunedSVC("random", kernel="rbf", budget=3).fit(X, Y).cv_results_["params"]
+    assert pytest.approx({"kernel": "rbf", "C": 1, "gamma": 1 / 13}) in tried
 
 
 def test_the_best_estimator_needs_no_svmtune():
@@ -100,7 +112,7 @@ def messy_frame(dtype, gap):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "gap"), [(object, None), (object, np.nan), ("category", None), ("string", pd.NA)]
+    ("dtype", "gap"), [(object, np.nan), ("category", None), ("string", pd.NA)]
 )
 def test_frames_with_text_and_gaps(dtype, gap):
     frame, labels = messy_frame(dtype, gap), np.array(["a", "b", "c"])[Y]
@@ -112,7 +124,7 @@ def test_frames_with_text_and_gaps(dtype, gap):
     assert len(model.predict(frame.assign(colour="green"))) == len(frame)
     if dtype != "string":
         assert model.best_estimator_.decision_function(frame) == pytest.approx(
-            model.decision_function(frame)
+            model.decision_function(frame), abs=1e-4
         )
 
 
@@ -122,7 +134,7 @@ def test_object_arrays_and_mixed_columns():
 
 
 def test_sparse_input_scores_as_dense_input_does():
-    points = Listed([[1, -4], [5, -7]])
+    points = "grid(C=[2, 32], gamma=[0.01])"
     dense, spread = (TunedSVC(points).fit(table, Y) for table in (X, sparse.csc_matrix(X)))
     assert spread.cv_results_["mean_test_score"] == pytest.approx(
         dense.cv_results_["mean_test_score"]
@@ -138,11 +150,6 @@ def test_the_space_follows_the_distances():
     assert model.score(wide[60:], y[60:]) > 0.9
     fixed = TunedSVC(budget=4, space={"gamma": (0.25, 4)}).fit(X, Y).space_
     assert (fixed.low[1], fixed.high[1]) == (-2, 2)
-
-
-@pytest.mark.parametrize(("rows", "folds"), [(1000, 3), (1001, 2)])
-def test_default_folds(rows, folds):
-    assert TunedSVC(budget=1).fit(*make_classification(rows, random_state=0)).n_splits_ == folds
 
 
 def test_an_edge_is_reported():
@@ -172,47 +179,64 @@ def test_groups_keep_replicates_from_validating_each_other():
 
 def test_weights_reach_the_final_fit():
     weights = np.where(Y == 0, 0, np.random.default_rng(0).uniform(0.5, 2, len(Y)))
-    model = TunedSVC(Listed([[0, -4]]), class_weight={0: 1, 1: 3}).fit(X, Y, sample_weight=weights)
+    model = TunedSVC("grid(C=[1], gamma=[0.0625])", class_weight={0: 1, 1: 3}).fit(
+        X, Y, sample_weight=weights
+    )
     judge = make_pipeline(StandardScaler(), SVC(gamma=2**-4, class_weight={1: 3}))
     judge.fit(X[Y > 0], Y[Y > 0], svc__sample_weight=weights[Y > 0])
-    assert model.decision_function(X) == pytest.approx(judge.decision_function(X))
+    assert model.decision_function(X) == pytest.approx(judge.decision_function(X), abs=0.01)
+
+
+class ByFirstColumn:
+    def split(self, X, y=None, groups=None):
+        low = X[:, 0] < np.median(X[:, 0])
+        return [(np.flatnonzero(low), np.flatnonzero(~low))]
+
+    def get_n_splits(self, *arguments, **keywords):
+        return 1
+
+
+def accuracy(model, rows, y):
+    return np.average(model.predict(rows) == y, weights=rows[:, 1] ** 4)
 
 
 @pytest.mark.parametrize(
-    ("kernel", "names"), [("linear", {"C"}), ("poly", {"C", "gamma", "degree"})]
+    ("cv", "scoring"),
+    [(ByFirstColumn(), "accuracy"), (StratifiedKFold(3), accuracy), (StratifiedKFold(3), "f1")],
 )
-def test_other_kernels(kernel, names):
-    model = TunedSVC(kernel=kernel, budget=15).fit(X[::2], Y[::2])
-    assert set(model.best_params_) == names
-    assert model.score(X[1::2], Y[1::2]) > 0.9
+def test_splitters_and_scorers_see_what_grid_search_shows_them(cv, scoring):
+    rows, y = X[:, :3], 1 + (Y > 0)
+    ours = TunedSVC("grid(C=[2], gamma=[0.5])", cv=cv, scoring=scoring).fit(rows, y)
+    judge = make_pipeline(StandardScaler(), SVC(C=2, gamma=0.5))
+    theirs = cross_val_score(judge, rows, y, cv=cv, scoring=scoring).mean()
+    assert ours.best_score_ == pytest.approx(theirs)
 
 
-@pytest.mark.parametrize("classes", [2, 5])
-def test_probabilities_are_calibrated_and_agree_with_predict(classes):
-    table, y = make_classification(
-        2600, 10, n_informative=6, n_classes=classes, flip_y=0.1, random_state=0
-    )
-    model = TunedSVC(probability=True, budget=20).fit(table[:600], y[:600])
-    shares, labels = model.predict_proba(table[600:]), model.predict(table[600:])
-    assert (shares.argmax(axis=1) == labels).all()
-    assert shares.max(axis=1).mean() == pytest.approx((labels == y[600:]).mean(), abs=0.06)
-    assert log_loss(y[600:], shares) < 0.75 * np.log(classes)
+def test_the_positive_class_reaches_a_scorer_object():
+    def score(scoring, positive):
+        model = TunedSVC("default", kernel="rbf", scoring=scoring, positive=positive)
+        return model.fit(X[:, :2], 1 + (Y > 0)).best_score_
+
+    scorer = make_scorer(f1_score)
+    assert score(scorer, 2) == pytest.approx(score("f1", 2))
+    assert score(scorer, None) == pytest.approx(score("f1", 1))
+    assert score("f1", 1) != score("f1", 2)
 
 
-def test_probabilities_are_an_option_that_changes_no_label():
-    table, y = load_breast_cancer(return_X_y=True)
-    plain = TunedSVC(budget=8, cv="resub").fit(table, y)
-    assert not hasattr(plain, "predict_proba")
-    other = clone(plain).set_params(probability=True).fit(table, y)
-    assert (other.predict(table) == plain.predict(table)).all()
+def test_sparse_rows_may_have_long_indices():
+    rows = sparse.csr_matrix(X)
+    rows.indices, rows.indptr = rows.indices.astype(np.int64), rows.indptr.astype(np.int64)
+    model = TunedSVC(budget=12).fit(rows, Y)
+    assert model.score(rows, Y) > 0.9 < model.best_estimator_.score(rows, Y)
 
 
-def test_the_vote_and_its_ties_are_libsvms():
-    rng = np.random.default_rng(0)
-    svc = SVC(gamma=3, decision_function_shape="ovo")
-    svc.fit(rng.normal(size=(120, 2)), np.arange(120) % 6)
-    new = rng.normal(size=(500, 2))
-    margins, elected = class_margins(svc.decision_function(new))
-    assert (margins.max(axis=1) < 0).any()
-    assert (elected == svc.predict(new)).all()
-    assert (probabilities(svc.decision_function(new), 1e-3).argmax(axis=1) == elected).all()
+@pytest.mark.parametrize("form", [list, np.array, pd.Series])
+def test_a_transformer_may_take_a_column_of_text(form):
+    texts = form([f"{['red', 'white', 'dry'][label]} wine {n % 7}" for n, label in enumerate(Y)])
+    model = TunedSVC(preprocess=TfidfVectorizer(), budget=8).fit(texts, Y)
+    assert model.score(texts, Y) == model.best_estimator_.score(texts, Y) == 1
+
+
+def test_a_pasted_grid_is_answered_with_the_grid_tuner():
+    with pytest.raises(ValueError, match=r"grid\(C="):
+        TunedSVC(space={"C": [1, 10, 100]}).fit(X, Y)

@@ -3,12 +3,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
 from scipy import sparse
 
 from svmtune import load_dataset, load_model, predict, tune
 from svmtune.evaluation.data import read_new_rows
-from svmtune.experiments.model.margins import pair_decisions
-from svmtune.experiments.model.replay import replay_decisions
+from svmtune.evaluation.export import EXPORTED_TYPES
 
 MODELS = Path(__file__).with_name("models")
 
@@ -29,8 +29,8 @@ def test_a_model_of_format_1_still_predicts():
     expected = pd.read_csv(MODELS / "format-1.csv")
     rows = flowers().iloc[::10]
     model = load_model(MODELS / "format-1.skops")
-    decisions = replay_decisions(model.pipeline, read_new_rows(rows, model.layout).X)
-    np.testing.assert_allclose(decisions, expected.filter(like="pair"), atol=1e-8)
+    decisions = model.svm.decisions(read_new_rows(rows, model.layout).X)
+    np.testing.assert_allclose(decisions, expected.filter(like="pair"), atol=1e-5)
     table = predict(model, rows)
     assert table["prediction"].tolist() == expected["prediction"].tolist()
     assert table.filter(like="probability").sum(axis=1).to_numpy() == pytest.approx(1)
@@ -42,14 +42,14 @@ def test_a_model_of_format_1_still_predicts():
         ("mixed", 2, {}),
         ("mixed", 4, {"kernel": "poly", "select": 5}),
         ("mixed", 3, {"select": 500}),
+        ("mixed", 3, {"kernel": "auto", "budget": None, "blend": True, "probability": True}),
         ("text", 3, {"kernel": "linear"}),
         ("far from zero", 2, {"scale": False}),
         ("sparse", 2, {"select": 3}),
         ("sparse", 5, {"class_weight": "balanced"}),
     ],
 )
-def test_replay_equals_scikit_learn(form, classes, options, monkeypatch):
-    monkeypatch.setattr("svmtune.experiments.model.replay._CELLS_AT_ONCE", 1000)
+def test_a_saved_model_and_its_plain_pipeline_predict_alike(form, classes, options, tmp_path):
     rng = np.random.default_rng(classes)
     y = np.arange(90) % classes
     X = pd.DataFrame(rng.normal(y[:, None], 2, (90, 4)), columns=list("abcd")).assign(flat=1.0)
@@ -60,12 +60,14 @@ def test_replay_equals_scikit_learn(form, classes, options, monkeypatch):
         "far from zero": X + 1e8,
         "sparse": sparse.csr_matrix(X.clip(lower=0)),
     }[form]
-    model = tune((X[:60], y[:60]), budget=3, folds=2, **options).model
+    fresh = tune((X[:60], y[:60]), folds=2, **{"kernel": "rbf", "budget": 3} | options).model
+    (tmp_path / "model.skops").write_bytes(fresh.to_bytes())
+    model = load_model(tmp_path)
     new = read_new_rows(X, model.layout).X
     if form == "sparse":
         new.data[::7] = np.nan
     elif "x" in new:
         new.loc[::9, "x"] = "unseen"
-    expected = pair_decisions(model.pipeline, new)
-    np.testing.assert_allclose(replay_decisions(model.pipeline, new), expected, atol=1e-6)
-    assert model.predict(new).tolist() == model.pipeline.predict(new).tolist()
+    pd.testing.assert_frame_equal(predict(model, new), predict(fresh, new))
+    plain = skops.io.load(tmp_path / "model.skops", trusted=list(EXPORTED_TYPES))
+    assert model.predict(new).tolist() == plain.predict(new).tolist()

@@ -1,0 +1,208 @@
+"""What `TunedSVC` and `TunedSVR` share: scikit-learn's conventions around one tuning."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from svmtune.evaluation.blend import AnySVM
+from svmtune.evaluation.preprocessing import as_table
+from svmtune.evaluation.problem import Problem
+from svmtune.evaluation.series import looks_like_series
+from svmtune.experiments.model.calibration import Calibration
+from svmtune.experiments.model.importances import measure_importances
+from svmtune.experiments.model.training import (
+    Trained,
+    make_recipe,
+    refitting_splits,
+    train,
+    within,
+)
+from svmtune.experiments.procedure import Choice, fit
+from svmtune.experiments.procedure.boxes import edge_matters, edges
+
+_SAME_IN_A_RECIPE = (
+    *("tuner", "budget", "space", "kernel", "blend", "features", "size_penalty"),
+    *("positive", "class_weight", "preprocess", "memory"),
+)
+
+
+class EdgeWarning(UserWarning):
+    """The best point lies on an edge of the space, so a better one may lie beyond it."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Fitted:
+    """A fit, with what is made from it only when it is asked for."""
+
+    svm: AnySVM
+    calibration: Calibration | None
+    choice: Choice
+    problem: Problem
+    names: list[Any]
+
+    @cached_property
+    def pipeline(self) -> Any:
+        return self.svm.to_pipeline()
+
+    @cached_property
+    def importances(self) -> pd.DataFrame:
+        recipe, problem = self.choice.recipe, self.problem
+        task, splits = recipe.task_of(problem), refitting_splits(recipe, problem)
+        models = [fit(self.choice, problem.take(rows)) for rows, _ in splits]
+        return measure_importances(task, task.metric(recipe.metric), splits, models, self.names)
+
+
+class TunedSVM(BaseEstimator):
+    _task: ClassVar[str]
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Search, then refit. Rows that share a value of `groups` stay in one fold."""
+        options = self.get_params(deep=False)
+        X, y = self._read(X, reset=True), column_or_1d(y, warn=True)
+        if missing := np.count_nonzero(pd.isna(y)):
+            raise ValueError(f"Input y contains NaN: drop the {missing} rows that have no label.")
+        y = self._checked_target(y)
+        check_consistent_length(X, y, groups)
+        recipe = make_recipe(
+            task=self._task,
+            resampling=options["cv"],
+            metric=options["scoring"],
+            jobs=options["n_jobs"],
+            seed=_seed_of(options["random_state"]),
+            **{name: options[name] for name in _SAME_IN_A_RECIPE if name in options},
+        )
+        time = _times(options["time"], X, y)
+        problem = recipe.readable(Problem(X, y, groups, time, sample_weight))
+        recipe = recipe.settled(problem)
+        with within(options["time_limit"]) as deadline:
+            trained = train(recipe, problem, options.get("probability", False), deadline)
+        names = list(getattr(X, "columns", range(math.prod(X.shape[1:]))))
+        found = trained.found
+        self._fit = _Fitted(trained.svm, trained.calibration, found.choice, problem, names)
+        self.cv_results_ = _results_table(trained)
+        self.best_index_, self.best_params_ = found.result.best, found.params
+        self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
+        self.description_, self.cv_ = found.description, recipe.inner_procedure(problem)
+        self.n_splits_, self.space_ = found.split_scores().shape[1], found.chosen.space
+        self.edges_, self.timed_out_ = edges(found.chosen), found.result.timed_out
+        if trained.on_edge and edge_matters(found.chosen):
+            advice = "A wider `space` may hold a better one."
+            warnings.warn(f"{trained.on_edge} {advice}", EdgeWarning, stacklevel=2)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._fitted.svm.predict(self._read(X))
+
+    @property
+    def best_estimator_(self) -> Any:
+        return self._fitted.pipeline
+
+    @property
+    def importances_(self) -> pd.Series:
+        return self._fitted.importances["importance"]
+
+    @property
+    def importance_spreads_(self) -> pd.Series:
+        return self._fitted.importances["spread"]
+
+    @property
+    def selected_(self) -> list[Any]:
+        used, names = self._fitted.svm.used_columns, self._fitted.names
+        return names if used is None else [names[place] for place in np.flatnonzero(used)]
+
+    @property
+    def coef_(self) -> Any:
+        return self.best_estimator_[-1].coef_
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        return self.best_estimator_[-1].intercept_
+
+    @property
+    def _fitted(self) -> _Fitted:
+        check_is_fitted(self)
+        return self._fit
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_fit")
+
+    def __sklearn_tags__(self) -> Any:
+        tags, options = super().__sklearn_tags__(), vars(self)
+        tags.input_tags.pairwise = options["kernel"] == "precomputed"
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = options["preprocess"] is not None
+        tags.input_tags.allow_nan &= not tags.input_tags.pairwise
+        return tags
+
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        vars(self).update({name: arguments[name] for name in self._get_param_names()})
+
+    def _checked_target(self, y: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _read(self, X: Any, reset: bool = False) -> Any:
+        if isinstance(X, pd.DataFrame | pd.Series) or _holds_text(X):
+            X = as_table(X, for_transformer=hasattr(vars(self)["preprocess"], "transform"))
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        return validate_data(
+            self,
+            X,
+            reset=reset,
+            accept_sparse="csr",
+            dtype=np.float64,
+            ensure_all_finite="allow-nan",
+            ensure_min_samples=2 if reset else 1,
+        )
+
+
+def _holds_text(X: Any) -> bool:
+    if not isinstance(X, np.ndarray | list | tuple):
+        return False
+    array = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
+    return array.dtype.kind in "OU" and any(isinstance(cell, str) for cell in array.flat)
+
+
+def _times(time: str | None, X: Any, y: np.ndarray) -> np.ndarray | None:
+    """A number for each row, if the rows are a series. An index of dates makes them one."""
+    if time not in ("auto", "rows", "none", None):
+        raise ValueError(f"time is 'auto', 'rows' or 'none', not {time!r}.")
+    index = getattr(X, "index", None)
+    if time == "auto" and isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
+        return None if index.hasnans else pd.factorize(index, sort=True)[0]
+    is_series = time == "rows" or (time == "auto" and looks_like_series(X, y))
+    return np.arange(len(y)) if is_series else None
+
+
+def _results_table(trained: Trained) -> dict[str, Any]:
+    """Every evaluation, in the form of `GridSearchCV.cv_results_`."""
+    params, by_split, means = trained.history, trained.found.split_scores(), trained.scores
+    losses = np.nan_to_num(-means.round(12), nan=np.inf)
+    return {
+        **{f"param_{name}": column.to_numpy() for name, column in pd.DataFrame(params).items()},
+        "params": params,
+        **{f"split{number}_test_score": scores for number, scores in enumerate(by_split.T)},
+        "mean_test_score": means,
+        "std_test_score": by_split.std(axis=1),
+        "rank_test_score": (1 + np.searchsorted(np.sort(losses), losses)).astype(np.int32),
+    }
+
+
+def _seed_of(random_state: Any) -> int:
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    return int(np.random.default_rng(random_state).integers(2**31))

@@ -1,0 +1,22 @@
+"""Scores and intervals as text."""
+
+import math
+
+from svmtune.evaluation.metrics import Metric
+from svmtune.experiments.model.intervals import LEVEL, Interval
+
+
+def number_text(value: float, metric: Metric | None = None) -> str:
+    """Three decimals, or for a metric in the target's units, four digits."""
+    return amount_text(value) if metric and metric.has_units else f"{round(value, 3) + 0:.3f}"
+
+
+def amount_text(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def interval_text(interval: Interval, metric: Metric | None = None) -> str:
+    value, low, high = (number_text(number, metric) for number in interval)
+    if math.isnan(interval.low):
+        return f"{value} (too few rows for an interval)"
+    return f"{value} ({LEVEL:.0%} interval {low} to {high})"
