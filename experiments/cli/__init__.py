@@ -1,5 +1,7 @@
 """The `svmtune` command. Each subcommand is the object `command` of the module of its name."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -40,6 +42,9 @@ class Commands(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
+        # Imports make many lasting objects, and each collection, the last too, would walk them all.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
