@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from svmtune.experiments.results.cuts import NoTestScores, cut_run
-from svmtune.experiments.results.description import read_description
+from svmtune.experiments.results.description import METHOD_COLUMNS, described
 from svmtune.experiments.results.records import unpack_floats
 from svmtune.experiments.results.searches import StoredSearch, open_searches, stack
 from svmtune.experiments.results.store import SUMMARY_COLUMNS, read_store
@@ -21,7 +21,6 @@ from svmtune.experiments.spaces import plain_values
 
 CELL_COLUMNS = ["dataset", "method", "repeat", "fold"]
 RESULT_COLUMNS = ["validation", "test", "evaluations", "seconds", "status"]
-METHOD_COLUMNS = ["tuner", "budget", "resampling", "kernel"]
 COUNT_COLUMNS = [
     *("correct", "wrong", "unconverged", "clipped", "best_evaluation", "best_batch", "generation")
 ]
@@ -227,28 +226,7 @@ def load_study(folder: str | os.PathLike[str]) -> StudyResults:
         | dict.fromkeys(["repeat", "fold", "evaluations", "unconverged", "clipped"], int)
     )
     stored["stored"] = stored["evaluations"]  # the history's length, which a cut leaves alone
-
-    def results(study: dict[str, Any]) -> StudyResults:
-        definition, datasets, methods = read_description(study)
-        runs = (
-            stored[stored["repeat"] < definition["repeats"]]
-            .merge(datasets.filter(["dataset", "column_names", "axes"]).reset_index(names="first"))
-            .merge(
-                methods[["key", "method", *METHOD_COLUMNS, "axes"]].reset_index(names="second"),
-                on="key",
-                suffixes=("", "_shared"),  # a space that is sized for its data set comes first
-            )
-            .sort_values(["first", "second", "repeat", "fold"], ignore_index=True)
-        )
-        runs["axes"] = runs["axes"].map(tuple)
-        if "procedures" in datasets:  # a number of folds is another procedure on dated rows
-            named = dict(zip(datasets["dataset"], datasets.pop("procedures"), strict=True))
-            runs["resampling"] = [named[name][key] for name, key in runs[["dataset", "key"]].values]
-        if definition.get("objective"):
-            figures = (name for each in runs["details"].dropna() for name in json.loads(each))
-            definition["figures"] = list(dict.fromkeys(figures))
-        check = results(study["check"]) if study.get("check") else None
-        methods = methods.drop(columns="key")
-        return StudyResults(folder.resolve(), definition, datasets, methods, runs, check)
-
-    return results(study)
+    check = study.get("check") and StudyResults(
+        folder.resolve(), *described(study["check"], stored)
+    )
+    return StudyResults(folder.resolve(), *described(study, stored), check)

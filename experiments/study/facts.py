@@ -12,7 +12,7 @@ from svmtune.experiments.spaces import make_space, own_space, space_text
 from svmtune.experiments.study import plugins
 from svmtune.experiments.study.methods import PlannedMethod
 from svmtune.experiments.study.plan import Plan, PlannedData
-from svmtune.tuners import tuner_fingerprint
+from svmtune.tuners import tuner_fingerprint, tuner_name
 
 Facts = dict[str, dict[str, Any]]
 NO_FACTS: Facts = {"settings": {}, "data": {}, "methods": {}}
@@ -31,6 +31,8 @@ DATA_PARTS = {
     "positive": "its positive class; --positive names one",
 }
 
+# Built-in tuners that search otherwise than in an earlier release, whose runs must not mix in.
+_REVISED = {"auto": "0.2"}
 _SETTINGS = (
     *("protocol", "seed", "positive", "class_weight", "engine", "time_limit"),
     *("binarise", "min_rows", "min_class_rows", "features", "blend"),
@@ -90,6 +92,7 @@ def _last_class_would_differ(plan: Plan, data: PlannedData) -> bool:
 def _method_fact(each: PlannedMethod) -> dict[str, str]:
     recipe = each.method.recipe
     fact = {"tuner": each.entrant.spelling, "code": each.code}
+    fact["code"] += _REVISED.get(tuner_name(each.entrant.tuner), "")
     if recipe.kernel == AUTO:
         fact["preprocess"] = plugins.describe(recipe.preprocess)
         recipe = replace(recipe, kernel="rbf")

@@ -26,7 +26,7 @@ class OwnObjective:
     def __call__(self, points: np.ndarray) -> np.ndarray:
         return np.array([self.measure(point)[0] for point in points])
 
-    def measure(self, point: np.ndarray) -> tuple[float, Mapping[str, Any]]:
+    def measure(self, point: np.ndarray) -> tuple[float, Mapping[Any, Any]]:
         """The score, with higher as better, and the further figures."""
         match self._score(point.copy()):
             case {"score": score, **figures} | (score, {**figures}):

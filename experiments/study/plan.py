@@ -71,8 +71,10 @@ class Plan:
 
     def data(self, dataset: str) -> bytes:
         data = self.datasets[dataset]
-        designs = data.folds.design, data.check and data.check.design
-        return plugins.pack(StudyData(data.entry.problem, *designs, data.space), dataset)
+        check = data.check.design if data.check else None
+        return plugins.pack(
+            StudyData(data.entry.problem, data.folds.design, check, data.space), dataset
+        )
 
     @cached_property
     def packed_job(self) -> bytes:

@@ -75,4 +75,6 @@ def as_space(space: Any) -> Any:
     """A table of a `Space`'s fields, as a study file holds one, becomes that `Space`."""
     if not isinstance(space, Mapping) or not {"names", "low", "high"} <= space.keys():
         return space
-    return Space(**{field.name: space.get(field.name) for field in fields(Space)})
+    return Space(
+        **{field.name: space[field.name] for field in fields(Space) if field.name in space}
+    )
