@@ -1,6 +1,6 @@
-"""What a study costs beyond its searches: orchestration and storage, memory, and a second core.
+"""What a study costs beyond its searches: storage, memory, the nested check and a second core.
 
-    python benchmarks/study_overhead.py [--runs 10000] [--repeats 3]
+    python benchmarks/study_overhead.py [--runs 4000] [--repeats 6]
 
 It uses built-in data sets, and needs an idle machine with two cores.
 """
@@ -28,13 +28,13 @@ from svmtune.experiments.study.workers.watch import Pulse, Watch
 
 # Runs of a few milliseconds, as in Wainer and Cawley's study: the hardest case for overhead.
 SHORT_RUNS = {"tuners": "grid", "budget": 110, "resampling": "kf5", "outer": "kf2"}
+SETS = ("wine", "monks-2", "balance-scale")
 SAMPLE_EVERY = 0.25
 
 
 class Measured(NamedTuple):
     wall: float
     cpu: float  # of the command and its workers
-    parent_cpu: float
     megabytes: list[float]  # of all its processes, over time
 
 
@@ -54,10 +54,10 @@ def run_study(out: Path, *data: str, **settings: Any) -> Measured:
             except psutil.NoSuchProcess:
                 pass
         time.sleep(0.02)
-    wall, own = time.perf_counter() - start, process.cpu_times()
+    wall = time.perf_counter() - start
     if process.wait():
         sys.exit(f"The study in {out} failed.")
-    return Measured(wall, children_cpu() - cpu, own.user + own.system, megabytes)
+    return Measured(wall, children_cpu() - cpu, megabytes)
 
 
 def children_cpu() -> float:
@@ -79,45 +79,55 @@ def bare_loop(folder: Path, repeats: int) -> float:
         return time.process_time() - start
 
 
-def measure_overhead(folder: Path, runs: int) -> None:
-    start_up = run_study(folder / "one", "wine", repeats=1, jobs=1, **SHORT_RUNS)
+def measure_overhead(folder: Path, runs: int, start_up: Measured) -> None:
     # At the same time, and in a fresh process as a worker is: a machine's speed drifts by more
     # than the overhead.
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         loop = pool.submit(bare_loop, folder, runs // 2)
         study = run_study(folder / "many", "wine", repeats=runs // 2, jobs=1, **SHORT_RUNS)
         bare = loop.result()
-    cpu, parent = study.cpu - start_up.cpu, study.parent_cpu - start_up.parent_cpu
-    size = (folder / "many" / "study.sqlite").stat().st_size
-    print(f"{runs} runs of {1000 * bare / runs:.1f} ms, one worker")
-    print(f"  start-up, as a study of two runs   {start_up.wall:6.1f} s")
-    print(f"  CPU beyond start-up                {cpu:6.1f} s, and {bare:.1f} s in a plain loop")
-    print(f"  overhead, from that difference     {1 - bare / cpu:6.1%}")
-    print(f"  CPU of the parent process alone    {parent / cpu:6.1%}")
-    print(f"  store                              {size / runs:6.0f} bytes a run")
-    fifths = [np.median(part) for part in np.array_split(study.megabytes, 5) if len(part)]
-    print(f"  memory in each fifth of the study  {' '.join(f'{mb:.0f}' for mb in fifths)} MB")
+    cpu, size = study.cpu - start_up.cpu, (folder / "many" / "study.sqlite").stat().st_size
+    first, *_, last = [np.median(part) for part in np.array_split(study.megabytes, 5) if len(part)]
+    work = f"{runs:,} runs of {1000 * bare / runs:.0f} ms, against a plain loop"
+    print(f"| Orchestration and storage | {work} | {1 - bare / cpu:.0%} of the CPU time |")
+    print(
+        f"| Memory of all processes | the same | {first:.0f} MB at first, {last:.0f} at the end |"
+    )
+    print(f"| The store | the same | {size / runs / 1000:.1f} kB a run |")
+
+
+def measure_check(folder: Path, start_up: Measured) -> None:
+    alone, check = (
+        run_study(folder / "checked", *SETS, flag, budget=250, jobs=1).cpu - start_up.cpu
+        for flag in ("--no-check", "--check")
+    )
+    work = f"{len(SETS)} sets, 30 repeats, 250 evaluations"
+    print(f"| The nested check | {work} | {check / alone:.0%} more time |")
 
 
 def measure_speed_up(folder: Path, repeats: int, budget: int) -> None:
     one, two = (
-        run_study(folder / f"jobs-{jobs}", repeats=repeats, budget=budget, jobs=jobs).wall
-        for jobs in (1, 2)
+        run_study(folder / f"jobs-{n}", *SETS, "--no-check", repeats=repeats, budget=budget, jobs=n)
+        for n in (1, 2)
     )
     first, second = (load_study(folder / f"jobs-{n}").runs.drop(columns="seconds") for n in (1, 2))
-    print(f"Six tuners on the built-in sets, {len(first)} runs of {budget} evaluations")
-    print(f"  one core {one:.1f} s, two cores {two:.1f} s: {one / two:.2f}×, start-up included")
-    print(f"  equal results: {first.equals(second)}")
+    if not first.equals(second):
+        sys.exit("Two cores gave other results than one.")
+    work = f"{len(first)} runs of {budget} evaluations, with start-up"
+    print(f"| Two cores against one | {work} | {one.wall / two.wall:.2f}× |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--runs", type=int, default=10_000, help="short runs, for the overhead")
-    parser.add_argument("--repeats", type=int, default=3, help="of the study for the speed-up")
+    parser.add_argument("--runs", type=int, default=4000, help="short runs, for the overhead")
+    parser.add_argument("--repeats", type=int, default=6, help="of the study for the speed-up")
     parser.add_argument("--budget", type=int, default=2500, help="of the study for the speed-up")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        measure_overhead(Path(folder), options.runs)
+        start_up = run_study(Path(folder, "one"), "wine", repeats=1, jobs=1, **SHORT_RUNS)
+        print("| Measure | Study | Result |\n| --- | --- | --: |")
+        measure_overhead(Path(folder), options.runs, start_up)
+        measure_check(Path(folder), start_up)
         measure_speed_up(Path(folder), options.repeats, options.budget)
 
 

@@ -2,6 +2,7 @@ import re
 import shlex
 from pathlib import Path
 
+import pandas as pd
 from click.testing import CliRunner
 
 from svmtune.experiments.cli import main
@@ -9,13 +10,18 @@ from svmtune.experiments.cli import main
 TUTORIAL = (Path(__file__).parents[3] / "docs/tutorial.md").read_text()
 
 
-def test_the_tutorials_commands_do_what_it_says(ran, here):
-    here("shrink.py", re.search(r"```python\n(.*?)```", TUTORIAL, re.DOTALL)[1])
+def test_the_tutorial_does_what_it_says(ran, here):
+    tuner, notebook = re.findall(r"```python\n(.*?)```", TUTORIAL, re.DOTALL)
+    here("shrink.py", tuner)
     runs_so_far = []
     for line in re.findall(r"```sh\nsvmtune (.*?)\n```", TUTORIAL):
+        line += " --no-report" * ("--out" in line)  # the next command replaces that report
         result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
         assert result.exit_code == 0, result.output
         runs_so_far.append(len(ran))
-    assert runs_so_far == [117, 117, 156, 156]
-    for page in ("study/report.html", "early/report.html"):
-        assert "shrink.py:Shrink" in Path(page).read_text()
+    assert runs_so_far == [0, 30, 36]
+    assert pd.read_csv("study/runs.csv")[["mcc", "fitness", "columns"]].notna().all(axis=None)
+    assert "Shrink(rate=0.5)" in Path("study/report.html").read_text("utf-8")
+    names = {"__name__": "__main__"}
+    exec(tuner + notebook, names)
+    assert set(names["study"].runs["status"]) == {"ok"}
