@@ -41,8 +41,12 @@ def on_outer_fold(fold: OuterFold, at: np.ndarray, also: list[Any]) -> Tested:
     found, task = fold.found, fold.task
     if found.recipe.own_objective is not None:
         return by_own_objective(found.recipe.objective(task.problem, [fold.split]), found, at)
-    best = found.result.best  # which may lead a blend
-    scores = np.array([fold.score(None if each == best else found.choice_at(each)) for each in at])
+    scores = np.full(len(at), fold.score())
+    earlier = {n: found.choice_at(each) for n, each in enumerate(at) if each != found.result.best}
+    for recipe in found.recipes:  # its points share their distances and warm starts
+        if points := {n: each.point for n, each in earlier.items() if each.recipe is recipe}:
+            objective = recipe.objective(task.problem, [fold.split])
+            scores[list(points)] = objective.split_scores(list(points.values()))[:, 0]
     figures = further_metrics(task, also, lambda each: fold.score(metric=each))
     if task.classes is None or not _uses_columns(found):
         return Tested(scores, figures)
