@@ -132,7 +132,8 @@ def plan_methods(settings: Settings, shared: Recipe) -> list[PlannedMethod]:
 def choose_baseline(settings: Settings, rows: list[dict[str, Any]]) -> str | None:
     """The method that the baseline names, or the first that it names a part of."""
     if settings.baseline is None:
-        return None
+        is_usual = AUTO in settings.kernel and len(rows) == len(settings.kernel)
+        return next((row["method"] for row in rows if is_usual and row["kernel"] == "rbf"), None)
     for part in ("method", "family", "tuner", "resampling", "budget", "kernel"):
         for row in rows:
             if str(row[part]) == settings.baseline:

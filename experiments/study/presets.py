@@ -97,5 +97,4 @@ def implied_defaults(given: dict[str, Any]) -> dict[str, Any]:
         defaults |= _FORECAST
     if "auto" in list(kernels):
         defaults |= _KERNEL_CHOICE | {"kernel": ["auto"]}
-        defaults |= {"baseline": "rbf"} if "rbf" in list(kernels) else {}
     return defaults | (_FEATURE_STUDY if given.get("features") else {})
