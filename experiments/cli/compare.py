@@ -77,10 +77,8 @@ _NOT_QUOTED = (
 @click.option("--also", metavar="LIST", help="Further metrics at each run's chosen point.")
 @click.option("--positive", metavar="CLASS", help="The positive one of two classes.")
 @click.option("--class-weight", metavar="WEIGHTS", help="balanced, or such as yes=5,no=1.")
-@click.option(
-    "--preprocess", metavar="NAME", help="standard, ranks, no-scale or none. [default: standard]"
-)
-@click.option("--no-scale", is_flag=True, help="Do not standardise.")
+@click.option("--scaling", metavar="NAME", help="standard, ranks or none. [default: standard]")
+@click.option("--no-scale", is_flag=True, help="The same as --scaling none.")
 @click.option("--binarise/--no-binarise", default=None, help="Merge alternate classes into two.")
 @click.option("--min-rows", type=int, help="Skip data sets with fewer rows.")
 @click.option("--min-class-rows", type=int, help="Skip data sets with a smaller class.")
@@ -123,7 +121,7 @@ def command(data: tuple[str, ...], reading: dict[str, Any], **flags: Any) -> Non
     context = click.get_current_context()
     given = {name: value for name, value in flags.items() if _is_given(context, name)}
     if given.pop("no_scale", False):
-        given["preprocess"] = "no-scale"
+        given["scaling"] = "none"
     beside = Path(given.get("study", ".")).parent
     given.setdefault(
         "out", beside if "study" in given and (beside / STORE_NAME).is_file() else DEFAULT_OUT

@@ -33,7 +33,7 @@ def _definition(plan: Plan) -> dict[str, Any]:
     settings, recipe = plan.settings, plan.recipe
     definition = {key: getattr(settings, key) for key in _AS_THEY_ARE}
     for key in _AS_TEXT:
-        value = settings.scaling if key == "preprocess" else getattr(settings, key)
+        value = settings.usual_preprocess if key == "preprocess" else getattr(settings, key)
         definition[key] = None if value is None else plugins.describe(value)
     own = [plan.objective, recipe.metric, recipe.preprocess, settings.outer, *settings.also]
     for each in plan.methods:

@@ -44,7 +44,7 @@ def gather_facts(plan: Plan) -> Facts:
     outer = settings.outer if settings.nested else None
     values = {key: getattr(settings, key) for key in _SETTINGS} | {
         "task": recipe.task,
-        "preprocess": settings.scaling,
+        "preprocess": settings.usual_preprocess,
         "size_penalty": settings.size_penalty if settings.features else None,
         "folds": None if settings.nested else settings.folds,
         "outer": f"kf{outer}" if isinstance(outer, int) else outer,

@@ -89,7 +89,7 @@ class Settings:
         return self.check and not self.nested
 
     @property
-    def scaling(self) -> Any:
+    def usual_preprocess(self) -> Any:
         """The preprocessing under a kernel that is named."""
         return "standard" if self.preprocess == AUTO else self.preprocess
 
@@ -138,6 +138,8 @@ def _apply(settings: Settings, layer: Mapping[str, Any]) -> None:
     for key, value in layer.items():
         if key in READING_OPTIONS:
             settings.reading[key] = value
+        elif key == "scaling":
+            settings.preprocess = "no-scale" if checked(key, value) == "none" else value
         elif key == "lower_is_better":
             settings.higher_is_better = not checked(key, value)
         elif key in KEYS:

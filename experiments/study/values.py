@@ -15,6 +15,7 @@ _CHOICES = {
     "protocol": ("single-cv", "nested"),
     "engine": ("fast", "sklearn"),
     "rank_by": ("test", "validation"),
+    "scaling": (AUTO, "standard", "ranks", "none"),
     "features": ("mask", "weights"),
 }
 _LEAST = {"repeats": 1, "seed": 0, "folds": 3, "min_rows": 0, "min_class_rows": 0}

@@ -85,7 +85,7 @@ def test_compare_writes_its_files_and_a_failure_shows_in_the_exit_status(ran, he
         ("iris --features mask --size-penalty 1", "below 1"),
         ("iris --tuners filter", "needs --features"),
         ("iris --tuners last-value", "needs --lags"),
-        ("iris --preprocess whiten", "preprocess is"),
+        ("iris --scaling whiten", "Unknown scaling"),
         ("iris --kernel precomputed", "square matrix"),
         ("--study absent.toml", "no study file"),
         ("--study one.csv", "not a TOML file"),

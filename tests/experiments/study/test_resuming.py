@@ -50,6 +50,7 @@ def test_a_narrower_command_shows_less_and_loses_nothing(ran, here, capsys):
         ({"budget": 20}, "--budget 10,20"),
         ({"kernel": "linear"}, "kernel was rbf"),
         ({"class_weight": "balanced"}, "class_weight was None"),
+        ({"scaling": "none"}, "preprocess was standard and is now no-scale"),
         ({"time": "rows"}, "--time none"),
         ({"features": "mask", "protocol": "single-cv"}, "features was None"),
         ({"drop_duplicates": True}, "the data set iris"),
