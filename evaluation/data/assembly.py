@@ -10,7 +10,7 @@ from scipy.sparse import issparse
 from svmtune.evaluation.data import roles
 from svmtune.evaluation.data.columns import ColumnReader, build_frame
 from svmtune.evaluation.data.dataset import Dataset
-from svmtune.evaluation.data.dates import find_time, read_time
+from svmtune.evaluation.data.dates import MOST_UNDATED, find_time, read_time
 from svmtune.evaluation.data.formats.grid import ROW_NAMES
 from svmtune.evaluation.data.groups import find_groups
 from svmtune.evaluation.data.labels import own_spellings, read_classes
@@ -128,10 +128,7 @@ class Assembly:
         if self.finds_time:
             # In a table of a time and a measurement, the time is all that there is to learn from.
             is_needed = len(self.columns) - len(found) < 2 and not self.is_forecast
-            free = [name for name in doubtful if name in found or not is_needed]
-            self.time_column = find_time(
-                self.reader, free, self.groups if self.is_forecast else None
-            )
+            self.time_column = self._find_time([c for c in doubtful if c in found or not is_needed])
             if self.time_column:
                 self.left_out[self.time_column] = found[self.time_column] = _TIME
         self.features_left_out = len(found.keys() - {ROW_NAMES})  # R gives those no column
@@ -236,12 +233,23 @@ class Assembly:
             )
         return groups
 
+    def _find_time(self, free: list[str]) -> str | None:
+        column = find_time(self.reader, free, self.groups if self.is_forecast else None)
+        if self.is_forecast and column is None and self.groups is None:
+            for name, values in self.columns.items():
+                if values.dtype == object and (time := find_time(self.reader, free, values)):
+                    raise ValueError(
+                        f"Column {quoted(time)} starts again for each {quoted(name)}. If those "
+                        f"are separate series, use --groups {quoted(name)}; else --time rows."
+                    )
+        return column
+
     def _read_time(self) -> np.ndarray | None:
         if (column := self.time_column) is None:
             return None
         time, self.has_dates = read_time(self.reader, self.positions[column])
         absent = np.isnan(time)
-        if absent.any() and (self.is_forecast or absent.mean() > 0.1):
+        if absent.any() and (self.is_forecast or absent.mean() > MOST_UNDATED):
             raise ValueError(
                 f"Column {quoted(column)} gives no time on {self._places(absent)}. "
                 "Fill those cells in, or use --time rows."

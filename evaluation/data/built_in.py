@@ -121,7 +121,8 @@ def _disc_and_rings() -> pd.DataFrame:
 def _measured(rule: Callable[..., np.ndarray], **ranges: tuple[float, float]) -> pd.DataFrame:
     """A function at random points, with noise of a tenth of its standard deviation."""
     generator = _generator()
-    X = generator.uniform(*np.transpose(list(ranges.values())), (_ROWS, len(ranges)))
+    low, high = np.transpose(list(ranges.values()))
+    X = generator.uniform(low, high, (_ROWS, len(ranges)))
     y = rule(*X.T)
     return _table(X, y + generator.normal(0, y.std() / 10, _ROWS), " ".join(ranges))
 

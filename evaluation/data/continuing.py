@@ -85,11 +85,17 @@ def rows_to_forecast(history: pd.DataFrame, layout: Layout, notes: list[str]) ->
         )
     if early := int((~has_lags & (history[ROW] >= 0).to_numpy()).sum()):
         notes.append(f"No forecast for {counted(early, 'row')} with too few values before them.")
-    values = history[VALUE][asked]
-    y = values.astype(object).where(values.notna(), None).to_numpy() if values.count() else None
+    y = known_values(history[VALUE].to_numpy()[asked])
     ids = forecast.ids(history[asked]).assign(**{STEPS_AHEAD: ahead[asked]})
     history.loc[asked, ROW] = _ASKED
     return NewRows(X[asked].reset_index(drop=True), ids, y, tuple(notes), last[asked], history)
+
+
+def known_values(values: np.ndarray) -> np.ndarray | None:
+    """A numeric target in the form of `NewRows.y`."""
+    y = values.astype(object)
+    y[np.isnan(values)] = None
+    return None if np.isnan(values).all() else y
 
 
 def _place(

@@ -10,7 +10,7 @@ import pandas as pd
 from svmtune.evaluation.data import names
 from svmtune.evaluation.data.cells import is_date, is_missing_number
 from svmtune.evaluation.data.columns import ColumnReader
-from svmtune.evaluation.data.wording import quoted
+from svmtune.evaluation.data.wording import names_of, quoted
 
 _PERIOD = re.compile(
     r"[12]\d{3}(?:[-/M](?:0?[1-9]|1[0-2])|[- ]?Q[1-4])|(?:0?[1-9]|1[0-2])[-/][12]\d{3}"
@@ -20,13 +20,17 @@ _PERIOD = re.compile(
 )
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b(.*)")
 _COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
-_EPOCH = pd.Timestamp(0, tz="UTC")
+_EPOCH = pd.Timestamp(0, tz="UTC").as_unit("s")
+_DAY = 86_400
+MOST_UNDATED = 0.1  # of the rows
 _FEWEST_DATES, _FEWEST_NUMBERS = 3, 10
 
 
-def are_dates(cells: Sequence[str]) -> bool:
+def are_dates(cells: Sequence[str], share: float = 0.9) -> bool:
     """Days, or months, quarters or times of day."""
-    return sum(is_date(cell) or bool(_PERIOD.fullmatch(cell)) for cell in cells) > 0.9 * len(cells)
+    return sum(is_date(cell) or bool(_PERIOD.fullmatch(cell)) for cell in cells) > share * len(
+        cells
+    )
 
 
 def find_time(
@@ -42,7 +46,7 @@ def find_time(
         column = table.columns[positions[name]]
         opening = column[:2000].split("\0")[:20] if isinstance(column, str) else []
         opening = [cell.strip() for cell in opening if not is_missing_number(cell)]
-        is_dated = bool(opening) and are_dates(opening[:1]) and are_dates(opening[:-1] or opening)
+        is_dated = are_dates(opening[:-1] or opening, share=0.5)
         if not (is_dated or names.named_like_time(name)) or names.named_like_birthday(name):
             continue
         try:
@@ -54,9 +58,13 @@ def find_time(
         known = pd.Series(time).dropna()
         steps = known.diff() if series is None else known.groupby(series[known.index]).diff()
         is_sorted = not (steps < 0).any() or (has_dates and not (steps > 0).any())
-        has_dates = has_dates or (names.named_like_date(name) and known.min() > 20_000)
+        # Times of day come round again, so they date the rows only where those are sorted.
+        has_dates = has_dates and not 0 <= known.min() <= known.max() < _DAY
+        has_dates = has_dates or (
+            not is_dated and names.named_like_date(name) and known.min() > 20_000
+        )
         is_varied = known.nunique() >= (_FEWEST_DATES if has_dates else _FEWEST_NUMBERS)
-        if is_varied and len(known) >= 0.9 * len(time) and (has_dates or is_sorted):
+        if is_varied and np.isnan(time).mean() <= MOST_UNDATED and (has_dates or is_sorted):
             found[name] = (has_dates and is_dated, is_sorted, is_sorted * known.nunique())
     return max(found, key=found.__getitem__, default=None)
 
@@ -65,7 +73,7 @@ def read_time(reader: ColumnReader, position: int) -> tuple[np.ndarray, bool]:
     """Each row's time, NaN where it has none, and whether these are dates, as seconds."""
     codes, cells = pd.factorize(reader.text(position))
     sample = [cell for cell in cells[:200] if not is_missing_number(cell)]
-    if not sample or not (are_dates(sample) or all(map(_COMPACT.fullmatch, sample))):
+    if not sample or not (are_dates(sample, share=0.5) or all(map(_COMPACT.fullmatch, sample))):
         return reader.numbers(position), False
     name = reader.table.names[position]
     readings = [_seconds(spelt) for spelt in _year_first(cells, reader.options.date_order)]
@@ -73,10 +81,10 @@ def read_time(reader: ColumnReader, position: int) -> tuple[np.ndarray, bool]:
     fewest = min(np.isnan(seconds).sum() for seconds in readings)
     readings = [seconds for seconds in readings if np.isnan(seconds).sum() == fewest]
     unread = [cell for cell in cells[np.isnan(readings[0])] if not is_missing_number(cell)]
-    if unread:
+    if np.isin(codes, np.flatnonzero(pd.Index(cells).isin(unread))).mean() > MOST_UNDATED:
         raise ValueError(
-            f"Column {quoted(name)} holds dates, except for {quoted(unread[0])}. Correct it, call "
-            f"it missing with --missing {quoted(unread[0])}, or use --time none."
+            f"Column {quoted(name)} holds dates, except for {names_of(unread, 3)}. Correct those, "
+            "or use --time none."
         )
     return np.append(_settle(readings, name, cells[0]), np.nan)[codes], True
 
@@ -134,7 +142,7 @@ def _settle(readings: list[np.ndarray], name: str, example: str) -> np.ndarray:
 def later_times(times: np.ndarray, count: int, are_seconds: bool) -> np.ndarray:
     """The times that follow these at their own pace, which may be months or working days."""
     if are_seconds and len(times) >= 3:
-        stamps = _EPOCH + pd.to_timedelta(times[-30:], unit="s")
+        stamps = _stamps(times[-30:])
         with warnings.catch_warnings(action="ignore"):  # that it will give an offset, not its name
             pace = pd.infer_freq(stamps)
         if pace:
@@ -147,5 +155,9 @@ def later_times(times: np.ndarray, count: int, are_seconds: bool) -> np.ndarray:
 def spell_times(times: np.ndarray, are_seconds: bool) -> list[str]:
     if not are_seconds:
         return [f"{time:.15g}" for time in times]
-    notation = "%Y-%m-%d %H:%M:%S" if (times % 86_400).any() else "%Y-%m-%d"
-    return list((_EPOCH + pd.to_timedelta(times, unit="s")).strftime(notation))
+    notation = "%Y-%m-%d %H:%M:%S" if (times % _DAY).any() else "%Y-%m-%d"
+    return list(_stamps(times).strftime(notation))
+
+
+def _stamps(seconds: np.ndarray) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(np.round(seconds * 1e6).astype("datetime64[us]"), tz="UTC")

@@ -15,6 +15,7 @@ import pandas as pd
 from svmtune.evaluation.data.dataset import Dataset
 from svmtune.evaluation.data.dates import later_times, spell_times
 from svmtune.evaluation.data.limits import check_shape
+from svmtune.evaluation.data.names import named_like_time
 from svmtune.evaluation.data.wording import counted, names_of, quoted
 
 # A history is a frame in time order: these columns, which no file can have, then the features.
@@ -78,8 +79,8 @@ def make_history(
     history = pd.concat([pd.DataFrame({**own, ROW: np.arange(len(values))}), X], axis=1)
     tied = history.duplicated([SERIES, TIME], keep=False)
     if tied.any():
-        text = X.select_dtypes(object)
-        apart = [name for name in text if not history.duplicated([SERIES, TIME, name]).any()]
+        few = [name for name in X if 5 * X[name].nunique() < len(X) and not named_like_time(name)]
+        apart = [name for name in few if not history.duplicated([SERIES, TIME, name]).any()]
         raise ValueError(
             f"{counted(tied.sum(), 'row')} share their time with another, and a series has one "
             "value at a time. If there are several series, name their column with --groups"

@@ -59,6 +59,10 @@ def whole_number(label: str) -> int | None:
     return int(found[1]) if found else None
 
 
+def is_fraction(label: str) -> bool:
+    return bool(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", label))
+
+
 def what_it_holds(table: Table, position: int, labels: np.ndarray) -> Holds:
     name = table.names[position]
     counts = Counter(labels[labels != ""])
@@ -66,7 +70,8 @@ def what_it_holds(table: Table, position: int, labels: np.ndarray) -> Holds:
         return Holds.NOTHING
     sample = list(islice(counts, _SAMPLE))
     mostly_single = len(counts) > max(counts.total() / 2, 3)
-    if len(counts) <= FEW_CLASSES and not mostly_single:
+    lone_fractions = sum(counts[label] == 1 and is_fraction(label) for label in sample[:20])
+    if len(counts) <= FEW_CLASSES and not mostly_single and lone_fractions < 3:
         return Holds.CLASSES
     if are_dates(sample):
         return Holds.DATES

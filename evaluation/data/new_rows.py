@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from svmtune.evaluation.data.columns import ColumnReader, build_frame
-from svmtune.evaluation.data.continuing import joined, recorded, rows_to_forecast
+from svmtune.evaluation.data.continuing import joined, known_values, recorded, rows_to_forecast
 from svmtune.evaluation.data.dataset import NewRows
 from svmtune.evaluation.data.dates import read_time
 from svmtune.evaluation.data.forecast import (
@@ -195,7 +195,7 @@ def _read_labels(
     table, options = reader.table, reader.options
     if layout.get("task") == "regression":
         values = _read_column(reader, layout, layout["target"], position, notes)
-        return None if np.isnan(values).all() else np.where(np.isnan(values), None, values)
+        return known_values(values)
     classes = {str(label): label for label in layout["classes"]}
     cells = table.cells(position)
     labels = label_cells(table, position, options.missing)

@@ -191,7 +191,8 @@ def table_from_arrays(X: Any, y: Any = None) -> Table:
     else:
         raise ValueError(f"X must have rows and columns, but its shape is {np.shape(X)}.")
     if y is not None:
+        is_measured = np.asarray(y).dtype.kind == "f" and (np.asarray(y) % 1 > 0).any()
         name = getattr(y, "name", None)
-        table.target = table.add_column(str(name or "class"), y)
+        table.target = table.add_column(str(name or ("target" if is_measured else "class")), y)
         table.unnamed |= set() if name else {table.target}
     return table

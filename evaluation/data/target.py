@@ -9,7 +9,13 @@ import numpy as np
 from svmtune.evaluation.data import names
 from svmtune.evaluation.data.cells import resembles_number
 from svmtune.evaluation.data.formats.header import edge_positions
-from svmtune.evaluation.data.labels import FEW_CLASSES, Holds, label_cells, what_it_holds
+from svmtune.evaluation.data.labels import (
+    FEW_CLASSES,
+    Holds,
+    is_fraction,
+    label_cells,
+    what_it_holds,
+)
 from svmtune.evaluation.data.table import Table
 from svmtune.evaluation.data.wording import counted, names_of, quoted
 
@@ -180,8 +186,9 @@ class Candidates:
         return few[0] if len(front) > 5 and few == front[:1] else None
 
     def _is_rival(self, position: int, most: int) -> bool:
-        fractions = (re.search(r"^-?\d*[.,]\d*[1-9]\d*$", cell) for cell in self._values(position))
-        return self._has_classes(position, most) and not any(fractions)
+        return self._has_classes(position, most) and not any(
+            map(is_fraction, self._values(position))
+        )
 
     def _likelier(self, target: int) -> str:
         edges = edge_positions(len(self.table.names))

@@ -1,13 +1,14 @@
 """MATLAB files, through SciPy: one matrix of features, and a vector for each further column."""
 
 import io
+import zlib
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from svmtune.evaluation.data.limits import check_shape
-from svmtune.evaluation.data.names import find_sheet
+from svmtune.evaluation.data.names import TARGET_NAMES, find_sheet, name_key
 from svmtune.evaluation.data.table import FileOptions, Table, table_from_arrays
 from svmtune.evaluation.data.wording import names_of
 
@@ -42,6 +43,11 @@ def read_matlab(content: bytes, options: FileOptions) -> Table:
     return table
 
 
+def _is_one_hot(name: str, value: Any) -> bool:
+    is_target = name_key(name) in ("y", *TARGET_NAMES) and isinstance(value, np.ndarray)
+    return is_target and value.ndim == 2 and bool(((value == 1).sum(axis=1) == 1).all())
+
+
 def _variables(content: bytes) -> dict[str, Any]:
     from scipy.io import loadmat, matlab, whosmat
 
@@ -52,13 +58,20 @@ def _variables(content: bytes) -> dict[str, Any]:
                 min(shape), int(np.prod(shape)) // max(min(shape), 1), dense=kind != "sparse"
             )
         found = loadmat(io.BytesIO(content), simplify_cells=True)
-    except (NotImplementedError, matlab.MatReadError, OSError, TypeError, IndexError) as why:
+    except (
+        NotImplementedError,
+        matlab.MatReadError,
+        zlib.error,
+        OSError,
+        TypeError,
+        IndexError,
+    ) as why:
         raise ValueError(f"The MATLAB file cannot be read ({why}). Save it with '-v7'.") from why
     for value in list(found.values()):
         if isinstance(value, dict):  # a struct
             found |= value
     return {
-        name: value
+        name: value.argmax(axis=1) + 1 if _is_one_hot(name, value) else value
         for name, value in found.items()
         if isinstance(value, np.ndarray) or sparse.issparse(value)
     }

@@ -26,7 +26,6 @@ def order_of(dataset):
         *(MONTHS.strftime(f) for f in ("%Y-%m", "%b %Y", "%m/%Y", "%d/%m/%Y", "%YM%m")),
         DAYS.tz_localize("UTC").tz_convert("Europe/Lisbon").astype(str),
         pd.period_range("2010", periods=40, freq="Q").strftime("%Y Q%q"),
-        pd.date_range("2020", periods=40, freq="7min").strftime("%H:%M:%S"),
         np.arange(40) * 3600 + 1_700_000_000,
     ],
     ids=lambda cells: str(cells[1]),
@@ -81,9 +80,17 @@ def test_time_as_the_user_gives_it(frame):
         load_dataset(frame, time="site")
 
 
-def test_a_missing_date_and_a_wrong_one(frame):
+@pytest.mark.parametrize("cell", ["", "unknown", "2024-02-31"])
+def test_a_few_rows_may_be_undated(cell, frame):
     cells = DAYS.strftime("%Y-%m-%d").tolist()
-    time = load_dataset(frame.assign(seen=[*cells[:-1], ""])).time
-    assert time[-1] == time[-2]
+    dataset = load_dataset(frame.assign(seen=[cells[0], cell, *cells[2:]]))
+    assert dataset.time[0] == dataset.time[1] < dataset.time[2]
+    assert "An undated row (row 2)" in dataset.describe()
     with pytest.raises(ValueError, match="'2024-02-31'"):
-        load_dataset(frame.assign(seen=[*cells[:-1], "2024-02-31"]))
+        load_dataset(frame.assign(seen=[*cells[:-9], *["2024-02-31"] * 9]))
+
+
+def test_times_of_day_date_only_rows_that_they_sort(frame):
+    frame.insert(0, "clock", pd.date_range("2020", periods=40, freq="7min").strftime("%H:%M:%S"))
+    assert load_dataset(frame).time.tolist() == list(range(0, 40 * 420, 420))
+    assert load_dataset(frame.iloc[SHUFFLE]).time is None

@@ -125,6 +125,13 @@ def test_forecasts_build_on_forecasts():
         (sales(), {"lags": 75}, "fewer lags"),
         (sales(), {"lags": 2, "task": "classification"}, "cannot go with"),
         (sales(), {"lags": 2, "target": "weather"}, "needs numbers"),
+        (
+            pd.DataFrame(
+                {"land": np.repeat(["a", "b"], 20), "year": [*range(20)] * 2, "gdp": sales(40).sold}
+            ),
+            {"lags": 2},
+            "--groups 'land'",
+        ),
         (shops(), {"lags": 2, "target": "sold"}, "--groups .'shop' would do"),
     ],
 )

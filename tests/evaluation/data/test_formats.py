@@ -109,6 +109,11 @@ def test_matlab(store, labels, tmp_path):
     assert read_new_rows(tmp_path / "set.mat", dataset.layout).y.tolist() == labels.tolist()
 
 
+def test_matlab_labels_may_be_one_hot(tmp_path):
+    savemat(tmp_path / "set.mat", {"X": np.arange(8.0).reshape(4, 2), "Y": np.eye(2)[[0, 1, 1, 0]]})
+    assert load_dataset(tmp_path / "set.mat").y.tolist() == [1, 2, 2, 1]
+
+
 def test_matlab_with_two_matrices(tmp_path):
     X, y = np.arange(36.0).reshape(12, 3), np.arange(12) % 2
     savemat(tmp_path / "set.mat", {"train": X, "ytrain": y, "test": X[:6], "ytest": y[:6]})

@@ -81,6 +81,7 @@ def test_a_numeric_y_is_the_target_unless_the_last_column_is_classes():
         ("plant", np.arange(ROWS) % 100 + 1, "classification"),
         ("class", RNG.integers(101, 113, ROWS), "classification"),
         ("fat", MEASURES[2], "regression"),
+        ("claim", np.where(np.arange(ROWS) < 6, MEASURES[2], 0), "regression"),
         ("target", RNG.integers(0, 5000, ROWS), "regression"),
         ("load", RNG.normal(80, 15, ROWS).round(), "regression"),
         ("price", [f"${value:,.2f}" for value in 5000 + 900 * MEASURES[2]], "regression"),
