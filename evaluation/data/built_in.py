@@ -103,19 +103,15 @@ def _spirals() -> pd.DataFrame:
     return _table(points.T + generator.normal(0, 0.5, (_ROWS, 2)), arm)
 
 
-def _checkerboard() -> pd.DataFrame:
-    points = _generator().uniform(0, 4, (_ROWS, 2))
-    return _table(points, points.astype(int).sum(axis=1) % 2)
+def _coloured(rule: Callable[..., np.ndarray], dimensions: int = 2) -> pd.DataFrame:
+    """Random points between -1 and 1, whose class is whether a rule's whole part is odd."""
+    points = _generator().uniform(-1, 1, (_ROWS, dimensions))
+    return _table(points, np.floor(rule(*points.T)).astype(int) % 2)
 
 
 def _parity() -> pd.DataFrame:
     bits = np.array(list(product((0, 1), repeat=8)))
     return _table(bits, bits[:, :3].sum(axis=1) % 2)
-
-
-def _disc_and_rings() -> pd.DataFrame:
-    points = _generator().uniform(-1, 1, (_ROWS, 2))
-    return _table(points, (3.5 * np.hypot(*points.T)).astype(int) % 2)
 
 
 def _measured(rule: Callable[..., np.ndarray], **ranges: tuple[float, float]) -> pd.DataFrame:
@@ -187,9 +183,22 @@ BUILT_IN = {
         "whether x has won, in every second endgame (after Aha 1991)", _tic_tac_toe
     ),
     "spirals": BuiltIn("two noisy spirals (after Lang and Witbrock 1988)", _spirals),
-    "checkerboard": BuiltIn("the colour of a point on a board of 4 × 4", _checkerboard),
+    "checkerboard": BuiltIn(
+        "the squares of a 4 × 4 board", partial(_coloured, lambda a, b: np.floor(2 * a) + 2 * b)
+    ),
+    "rings": BuiltIn(
+        "the rings of a target", partial(_coloured, lambda a, b: 3.5 * np.hypot(a, b))
+    ),
+    "stripes": BuiltIn("diagonal stripes", partial(_coloured, lambda a, b: 2 * (a + b))),
+    "waves": BuiltIn("wavy bands", partial(_coloured, lambda a, b: 1.5 * b + np.sin(4 * a) / 2)),
+    "pinwheel": BuiltIn(
+        "ten sectors", partial(_coloured, lambda a, b: 5 / np.pi * np.arctan2(a, b))
+    ),
+    "octants": BuiltIn(
+        "the sign of a product of three of four columns",
+        partial(_coloured, lambda a, b, c, _: a * b * c, 4),
+    ),
     "parity": BuiltIn("the parity of three of eight bits", _parity),
-    "rings": BuiltIn("the colour of a point on a target of rings", _disc_and_rings),
     "shells": BuiltIn(
         "four nested shells of a normal distribution (Zhu et al. 2009)",
         partial(_generated, "make_gaussian_quantiles", n_features=3, n_classes=4),

@@ -16,7 +16,7 @@ from svmtune.experiments.cli.inspect import command
 
 def test_built_in_sets_are_small_and_read_without_remark():
     assert find_sources() + find_sources(task="regression") == list(BUILT_IN)
-    assert (len(find_sources()), len(BUILT_IN)) == (14, 24)
+    assert (len(find_sources()), len(BUILT_IN)) == (18, 28)
     for name in BUILT_IN:
         dataset = load_dataset(name, time="series")
         assert (dataset.name, dataset.task, dataset.notes) == (name, BUILT_IN[name].task, ())
