@@ -1,6 +1,5 @@
 """The steps from a table to a data set, and what each hands to the next."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,9 @@ from scipy.sparse import issparse
 from svmtune.evaluation.data import roles
 from svmtune.evaluation.data.columns import ColumnReader, build_frame
 from svmtune.evaluation.data.dataset import Dataset
-from svmtune.evaluation.data.dates import MOST_UNDATED, find_time, read_time
+from svmtune.evaluation.data.dates import find_time, read_time, without_gaps
 from svmtune.evaluation.data.formats.grid import ROW_NAMES
-from svmtune.evaluation.data.groups import find_groups
+from svmtune.evaluation.data.groups import find_groups, read_groups
 from svmtune.evaluation.data.labels import own_spellings, read_classes
 from svmtune.evaluation.data.layout import describe_layout, join_features
 from svmtune.evaluation.data.limits import check_limit
@@ -178,7 +177,7 @@ class Assembly:
         return self.table.cells(self.positions[name])[self.reader.rows]
 
     def _ids(self) -> dict[str, np.ndarray]:
-        names: Iterable[str] = (name for name in self.positions if self.left_out.get(name) in _IDS)
+        names = [name for name in self.positions if self.left_out.get(name) in _IDS]
         return {name: self._cells(name) for name in names}
 
     def _read(self, name: str) -> np.ndarray:
@@ -200,29 +199,14 @@ class Assembly:
         cure = "" if by_choice else " --keep COLUMN makes one a feature."
         return f"Left out: {listing(parts, 20)}.{cure}" if parts else ""
 
-    def _places(self, marked: np.ndarray) -> str:
-        places = self.table.places[self.reader.rows[marked]]
-        return f"{self.table.place_word} {listing(map(str, places))}"
-
     def _read_groups(self) -> np.ndarray | None:
         self.replicates, stems = find_groups(self._ids(), self.left_out, self.y)
         if self.finds_groups:
             self.group_column = self.replicates
         if (column := self.group_column) is None:
             return None
-        groups = self.reader.text(self.positions[column], levels=frozenset({"NA"}))
-        how = ""
-        if stems is not None and self.finds_groups:
-            row = pd.notna(stems).argmax()
-            how = f" by how its ids begin ({quoted(groups[row])} belongs to {quoted(stems[row])})"
-            groups = stems
-        absent = pd.isna(groups)
-        if absent.any() and not self.finds_groups:
-            raise ValueError(
-                f"Column {quoted(column)} gives no group on {self._places(absent)}. "
-                "Fill those cells in, or remove the rows."
-            )
-        groups[absent] = [f"(none, {place})" for place in np.flatnonzero(absent)]
+        stems = stems if self.finds_groups else None
+        groups, how = read_groups(self.reader, column, stems, self.finds_groups)
         groups = unify_spellings(groups, column, self.letter_case or "merge", self.notes)
         if not self.is_forecast:
             self.notes.append(
@@ -247,17 +231,9 @@ class Assembly:
     def _read_time(self) -> np.ndarray | None:
         if (column := self.time_column) is None:
             return None
-        time, self.has_dates = read_time(self.reader, self.positions[column])
-        absent = np.isnan(time)
-        if absent.any() and (self.is_forecast or absent.mean() > MOST_UNDATED):
-            raise ValueError(
-                f"Column {quoted(column)} gives no time on {self._places(absent)}. "
-                "Fill those cells in, or use --time rows."
-            )
         self.notes.append(
             f"Column {quoted(column)} dates the rows, so folds follow time."
-            + f" An undated row ({self._places(absent)}) goes with the one above."
-            * int(absent.any())
             + " --time none undoes that." * (self.finds_time and not self.is_forecast)
         )
-        return pd.Series(time).ffill().bfill().to_numpy()
+        time, self.has_dates = read_time(self.reader, self.positions[column])
+        return without_gaps(self.reader, column, time, may_fill=not self.is_forecast)

@@ -16,7 +16,7 @@ from svmtune.evaluation.data.cells import (
     to_number,
 )
 from svmtune.evaluation.data.table import CELL_BREAK, FileOptions, Table
-from svmtune.evaluation.data.wording import quoted
+from svmtune.evaluation.data.wording import listing, quoted
 
 _FEW_LEVELS = 12
 _OPEN_ENDED = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(\+|(or )?(more|less))")
@@ -137,6 +137,10 @@ class ColumnReader:
             f"In column {quoted(name)}, {quoted(example)} could have a decimal mark or a "
             "thousands mark. Name the decimal mark with --decimal . or --decimal ,"
         )
+
+    def places(self, marked: np.ndarray) -> str:
+        """Where the user finds these of the rows that are read."""
+        return f"{self.table.place_word} {listing(map(str, self.table.places[self.rows[marked]]))}"
 
     def _point_at(self, position: int, marked: np.ndarray) -> str:
         rows = self.rows[marked]

@@ -22,7 +22,7 @@ _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b(.*)")
 _COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
 _EPOCH = pd.Timestamp(0, tz="UTC").as_unit("s")
 _DAY = 86_400
-MOST_UNDATED = 0.1  # of the rows
+_MOST_UNDATED = 0.1  # of the rows
 _FEWEST_DATES, _FEWEST_NUMBERS = 3, 10
 
 
@@ -64,7 +64,7 @@ def find_time(
             not is_dated and names.named_like_date(name) and known.min() > 20_000
         )
         is_varied = known.nunique() >= (_FEWEST_DATES if has_dates else _FEWEST_NUMBERS)
-        if is_varied and np.isnan(time).mean() <= MOST_UNDATED and (has_dates or is_sorted):
+        if is_varied and np.isnan(time).mean() <= _MOST_UNDATED and (has_dates or is_sorted):
             found[name] = (has_dates and is_dated, is_sorted, is_sorted * known.nunique())
     return max(found, key=found.__getitem__, default=None)
 
@@ -81,12 +81,24 @@ def read_time(reader: ColumnReader, position: int) -> tuple[np.ndarray, bool]:
     fewest = min(np.isnan(seconds).sum() for seconds in readings)
     readings = [seconds for seconds in readings if np.isnan(seconds).sum() == fewest]
     unread = [cell for cell in cells[np.isnan(readings[0])] if not is_missing_number(cell)]
-    if np.isin(codes, np.flatnonzero(pd.Index(cells).isin(unread))).mean() > MOST_UNDATED:
+    if np.isin(codes, np.flatnonzero(pd.Index(cells).isin(unread))).mean() > _MOST_UNDATED:
         raise ValueError(
             f"Column {quoted(name)} holds dates, except for {names_of(unread, 3)}. Correct those, "
             "or use --time none."
         )
     return np.append(_settle(readings, name, cells[0]), np.nan)[codes], True
+
+
+def without_gaps(reader: ColumnReader, column: str, time: np.ndarray, may_fill: bool) -> np.ndarray:
+    absent = np.isnan(time)
+    if absent.mean() > _MOST_UNDATED * may_fill:
+        raise ValueError(
+            f"Column {quoted(column)} gives no time on {reader.places(absent)}. "
+            "Fill those cells in, or use --time rows."
+        )
+    if absent.any():
+        reader.notes.append(f"An undated row ({reader.places(absent)}) goes with the one above.")
+    return pd.Series(time).ffill().bfill().to_numpy()
 
 
 def _year_first(cells: np.ndarray, order: str | None) -> list[list[str]]:

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from svmtune.evaluation.data import roles
+from svmtune.evaluation.data.columns import ColumnReader
 from svmtune.evaluation.data.names import named_like_id, named_like_person
+from svmtune.evaluation.data.wording import quoted
 
 _SHARED = 1.1  # rows for each value, from which an id names something other than its row
 
@@ -29,3 +31,22 @@ def find_groups(
         if named_like_id(name) and np.sum(cells != "") >= _SHARED * len(set(cells) - {""}):
             return name, None
     return None, None
+
+
+def read_groups(
+    reader: ColumnReader, column: str, stems: np.ndarray | None, may_fill: bool
+) -> tuple[np.ndarray, str]:
+    """Each row's group, and how it follows from the column if it is only a cell's beginning."""
+    groups, how = reader.text(reader.table.names.index(column), levels=frozenset({"NA"})), ""
+    if stems is not None:
+        row = pd.notna(stems).argmax()
+        how = f" by how its ids begin ({quoted(groups[row])} belongs to {quoted(stems[row])})"
+        groups = stems
+    absent = pd.isna(groups)
+    if absent.any() and not may_fill:
+        raise ValueError(
+            f"Column {quoted(column)} gives no group on {reader.places(absent)}. "
+            "Fill those cells in, or remove the rows."
+        )
+    groups[absent] = [f"(none, {place})" for place in np.flatnonzero(absent)]
+    return groups, how

@@ -47,6 +47,8 @@ def read_libsvm(lines: Iterable[str]) -> Table:
     block = SparseBlock([f"feature {index}" for index in kept], matrix[:, kept], True, empty)
     table = Table(["label"], [labels], np.array(list(rows)), "line", target="label", block=block)
     table.unnamed.add("label")
+    if empty:
+        table.notes.append(f"Left out {empty:,} columns that are zero in every row.")
     if len(queries):
         if len(queries) != len(rows):
             raise ValueError("Only some lines have a qid. Give one to each, or to none.")
