@@ -1,1 +1,1 @@
-"""The compiled SVM engine. Start reading at `solver.py`."""
+"""The compiled SVM engine. Start reading at `solver/dual.py`, and then at `fast.py`."""

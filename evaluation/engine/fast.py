@@ -1,22 +1,20 @@
-"""Drive the compiled engine: the order of points, memory, threads and interruption.
+"""Drive the compiled engine: folds, memory, threads and interruption.
 
 Each fold sees the same points in the same order whatever the threads and the memory, and what it
 stores depends on the data's shape alone. So neither can change a result.
 """
 
-import functools
+import itertools
 import math
 import time
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
-import psutil
-from scipy import sparse
-from scipy.spatial.distance import cdist
 
-from svmtune.evaluation.engine.allocation import Layout, make_work, work_bytes
-from svmtune.evaluation.engine.fits import compile_engine
+from svmtune.evaluation.engine.geometry.offsets import find_offsets, slope_along, without_offsets
+from svmtune.evaluation.engine.geometry.state import Geometry, given_geometry, make_geometry
 from svmtune.evaluation.engine.interface import (
     Base,
     ClassPairs,
@@ -25,30 +23,32 @@ from svmtune.evaluation.engine.interface import (
     Formula,
     HeldOutPredictions,
     Machine,
-    Predictions,
     Setting,
     Solution,
-    Transform,
 )
-from svmtune.evaluation.engine.ordering import solving_order
-from svmtune.evaluation.engine.state import GROUP, POLYNOMIAL, RBF, Batch, Geometry, Split
-from svmtune.evaluation.engine.threads import share_out
+from svmtune.evaluation.engine.memory import plan_memory
+from svmtune.evaluation.engine.new_rows import decide
+from svmtune.evaluation.engine.problems.batch import (
+    compile_engine,
+    engine_is_compiled,
+    make_batch,
+    read_predictions,
+    set_points,
+)
+from svmtune.evaluation.engine.problems.layout import FoldLayout, make_worker
+from svmtune.evaluation.engine.problems.state import Problems
+from svmtune.evaluation.engine.solver.state import HURRY
+from svmtune.evaluation.engine.starts.ordering import solving_order
+from svmtune.evaluation.engine.starts.state import make_archive
+from svmtune.evaluation.engine.threads import Step, share_out
 
-ARCHIVE_BYTES = 2**27
-MAX_SLOTS = 512
-# With fewer slots than this for each fold, a fold keeps its solutions during a batch only.
-MIN_SLOTS = 3
-# A fold's double-precision solution and residual take the room of this many slots.
-CURRENT_SLOTS = 4
-DEFAULT_MEMORY = 3 * 2**30
-# Up to this many kernel values in a batch, and rows in a pair, a call ends too soon for Ctrl-C to
-# be missed, and a thread would cost more than it gives.
+__all__ = ["FastEngine", "compile_engine", "decide", "engine_is_compiled"]
+
+# Up to this many kernel values in a batch, and rows in a problem, a call ends too soon for Ctrl-C
+# to be missed, and a thread would cost more than it gives.
 QUICK_VALUES, QUICK_ROWS, THREADED_VALUES = 5e7, 1500, 3e6
-
-
-@functools.cache
-def _default_memory() -> int:
-    return min(DEFAULT_MEMORY, psutil.virtual_memory().total // 4)
+# Threads can swap folds this many times in a batch.
+PIECES = 16
 
 
 class FastEngine:
@@ -63,76 +63,49 @@ class FastEngine:
     ) -> None:
         if jobs < 1:
             raise ValueError(f"jobs must be 1 or more, not {jobs}.")
-        if not isinstance(machine, ClassPairs) or formula.base not in (
-            Base.SQUARED_DISTANCE,
-            Base.DOT_PRODUCT,
-        ):
-            raise NotImplementedError(
-                "The fast engine has classes, with RBF, linear and polynomial kernels."
-            )
         self._arguments = folds, rows, formula, machine, jobs, memory
-        self._preprocessor, self._kind = (
-            rows,
-            RBF if formula.transform is Transform.DECAY else POLYNOMIAL,
-        )
-        row_kinds = rows.row_kinds()
-        self._layouts = layouts = [Layout(fold, row_kinds) for fold in folds]
-        self._validation_starts = np.cumsum([0] + [len(fold.validation) for fold in folds]).tolist()
-        self._test_starts = np.cumsum([0] + [len(fold.test) for fold in folds]).tolist()
-        self._pairs = math.comb(machine.classes, 2)
-        self._values = sum(layout.size * layout.largest_pair for layout in layouts)
+        self._rows, self._formula = rows, formula
+        self._pairs = math.comb(machine.classes, 2) if isinstance(machine, ClassPairs) else 0
+        self._is_regression, row_kinds = not isinstance(machine, ClassPairs), rows.row_kinds()
+        self._layouts = layouts = [
+            FoldLayout(fold, row_kinds, self._is_regression) for fold in folds
+        ]
+        self._validation_starts = [0, *itertools.accumulate(len(fold.validation) for fold in folds)]
+        self._test_starts = [0, *itertools.accumulate(len(fold.test) for fold in folds)]
+        self._values = sum(layout.variables * layout.largest_problem for layout in layouts)
+        self._largest_problem = max(layout.largest_problem for layout in layouts)
         self._features = rows.width(folds[0])
-        self._largest_pair = max(layout.largest_pair for layout in layouts)
-
-        slot_bytes = [4 * (layout.size + layout.pairs + 1) for layout in layouts]
-        slots = ARCHIVE_BYTES // sum(slot_bytes) - CURRENT_SLOTS
-        self._keeps_solutions = slots >= MIN_SLOTS
-        if not self._keeps_solutions:
-            slots = max(ARCHIVE_BYTES // 2 // max(slot_bytes), MIN_SLOTS)
-        self._slots = min(slots, MAX_SLOTS)
-        archive = (self._slots + CURRENT_SLOTS) * sum(
-            slot_bytes[: None if self._keeps_solutions else 2 * jobs]
-        )
         jobs = min(jobs, len(folds))
-        self._plan_memory(
-            (memory or _default_memory()) - archive - jobs * work_bytes(self._largest_pair), jobs
-        )
+        self._plan = plan_memory(layouts, formula.base, self._features, jobs, memory)
 
         self._stop = np.zeros(1, np.int32)
-        self._works = [make_work(layouts, self._stop, formula.coef0) for _ in range(jobs)]
-        self._splits: dict[int, Split] = {}
+        self._workers = [make_worker(layouts, formula, self._stop) for _ in range(jobs)]
+        self._problems: dict[int, Problems] = {}
         self._geometries: dict[int, Geometry] = {}
-        self._batch = Batch(validation_width=self._validation_starts[-1])
-        self._batch.allocate(geometries=len(folds), splits=len(folds))
-        self._batch_shape = (0, False, False)
-        self._retired_unconverged: list[int] = []
+        self._offsets: dict[int, np.ndarray | None] = {}
+        self._batch_shape: tuple[int, bool, bool] = (-1, False, False)
+        self._has_factors = False
+        self._seconds, self._retired_unconverged = [0.0] * jobs, [0]
         self._evaluate = compile_engine()
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         """A copy starts afresh, since addresses mean nothing to it."""
         return FastEngine, self._arguments
 
-    def _plan_memory(self, spare: int, jobs: int) -> None:
-        """Keep whole caches for as many folds as fit. The others take turns in what is left."""
-        stride = max(layout.stride(self._kind) for layout in self._layouts)
-        rows = max(layout.training_columns for layout in self._layouts)
-        table_bytes, folds, visitors = 8 * self._features * stride, len(self._layouts), 2 * jobs - 1
-        whole = table_bytes + 4 * stride * (rows + GROUP)
-        spare -= 3 * jobs * table_bytes  # copies made while a fold is being prepared
-        self._residents = folds if spare >= folds * whole else max(spare // whole - visitors, 0)
-        room = spare // min(visitors, folds) - table_bytes
-        self._capacity = rows if self._residents else max(room // (4 * stride), 0)
-
     @property
     def unconverged(self) -> int:
-        return sum(self._retired_unconverged) + sum(s.unconverged for s in self._splits.values())
+        return sum(self._retired_unconverged) + sum(p.unconverged for p in self._problems.values())
 
     @property
     def test_seconds(self) -> float:
-        return sum(work.test_seconds for work in self._works)
+        """The test rows' share of the work, as a share of the CPU time."""
+        effort = sum(worker.solver.effort for worker in self._workers)
+        return (
+            sum(self._seconds) * sum(worker.test_effort for worker in self._workers) / (effort or 1)
+        )
 
     def order(self, settings: Collection[Setting]) -> list[Setting]:
-        return solving_order(settings, self._slots // 2)
+        return solving_order(settings, self._plan.slots // 2)
 
     def run(
         self,
@@ -142,120 +115,127 @@ class FastEngine:
         deadline: float,
         folds: Sequence[int] | None = None,
     ) -> HeldOutPredictions | None:
-        """Every point's predictions, valid until the next call; None if time ran out."""
         count, chosen = len(settings), range(len(self._layouts)) if folds is None else folds
-        self._size_batch(count, test, decisions)
-        self._points[:count] = [setting[:3] for setting in settings]
-        is_prepared = len(self._geometries) == len(self._layouts)
-        # A distance costs as much as a kernel value for every few features.
-        values = self._values * (count + (0 if is_prepared else self._features // 8))
-        limit = THREADED_VALUES if len(self._works) > 1 else QUICK_VALUES
-        is_quick = values < limit and self._largest_pair <= QUICK_ROWS
-        if is_quick and is_prepared and folds is None:
-            self._evaluate(self._works[0].address, self._batch.address, 0, len(chosen), 0, count)
-        elif is_quick:
-            for fold in chosen:
-                self._run_piece(0, fold, 0, count, True)
-        elif not self._run_in_threads(chosen, count, deadline):
-            return None
+        self._set_points(settings, test, decisions)
+        try:
+            if self._is_quick(count):
+                for fold in chosen:
+                    self._run_piece(fold, 0, count, 0)
+                    self._leave(fold)
+            elif not share_out(
+                [self._steps(fold, count) for fold in dict.fromkeys(chosen)],
+                len(self._workers),
+                self._stop,
+                deadline,
+            ):
+                return None
+        finally:
+            for fold in list(self._geometries):
+                self._leave(fold)
         parts = []
-        for part, starts in zip(
-            self._outcome, (self._validation_starts, self._test_starts), strict=True
+        for output, starts in (
+            (self._batch.validation, self._validation_starts),
+            (self._batch.test, self._test_starts),
         ):
             rows: Any = slice(None)
-            if folds is not None and part.values.shape[1]:
+            if folds is not None and output.rows:
                 rows = np.concatenate([np.arange(starts[fold], starts[fold + 1]) for fold in folds])
-            parts.append(Predictions(part.values[:count, rows], part.decisions[:count, rows]))
+            parts.append(read_predictions(output, self._is_regression, count, rows))
         return HeldOutPredictions(*parts)
 
     def solve(self, setting: Setting, deadline: float) -> Solution:
-        keeps, self._keeps_solutions = self._keeps_solutions, True
-        self._splits.setdefault(0, self._layouts[0].make_split(self._slots, 0, 0))
-        self._batch.splits[0] = self._splits[0].address
-        is_done = self.run([setting], False, False, deadline, [0]) is not None
-        self._keeps_solutions = keeps
-        solution = self._layouts[0].solution(self._splits[0])
-        return solution._replace(converged=solution.converged and is_done)
-
-    def _run_in_threads(self, folds: Sequence[int], count: int, deadline: float) -> bool:
+        self._set_points([setting], False, False)
+        layout = self._layouts[0]
         try:
-            share_out(
-                self._run_piece,
-                len(self._works),
-                folds,
-                count,
-                self._stop,
-                deadline - time.monotonic(),
-            )
-            return not self._stop[0]
+            share_out([[partial(self._run_piece, 0, 0, 1)]], 1, self._stop, deadline, HURRY)
+            solution = layout.solution(self._problems[0])
         finally:
-            self._stop[0] = 0
-            for fold in list(self._geometries):
-                self._leave(fold)
+            self._leave(0)
+        if (offsets := self._offsets.get(0)) is None:
+            return solution
+        if setting.column_factors:
+            offsets = (
+                offsets
+                * np.frombuffer(setting.column_factors)[self._rows.origins(layout.fold)] ** 2
+            )
+        slopes = slope_along(solution, self._rows.prepare(layout.fold, solution.support), offsets)
+        return solution._replace(intercepts=solution.intercepts - slopes)
 
-    def _run_piece(self, thread: int, fold: int, first: int, last: int, is_final: bool) -> None:
-        layout = self._layouts[fold]
-        if fold not in self._splits:
-            starts = self._validation_starts[fold], self._test_starts[fold]
-            self._splits[fold] = layout.make_split(self._slots, *starts)
-            self._batch.splits[fold] = self._splits[fold].address
+    def _set_points(self, settings: Sequence[Setting], test: bool, decisions: bool) -> None:
+        if len(settings) > self._batch_shape[0] or (test, decisions) != self._batch_shape[1:]:
+            self._batch_shape = len(settings), test, decisions
+            width = self._is_regression or self._pairs * decisions
+            self._batch = make_batch(
+                len(settings), self._validation_starts[-1], self._test_starts[-1] * test, int(width)
+            )
+        if set_points(self._batch, settings) and not self._has_factors:
+            self._has_factors = True
+            self._geometries.clear()
+
+    def _is_quick(self, points: int) -> bool:
+        # A base value costs as much as a kernel value for every few features.
+        matrices = points if self._has_factors else len(self._geometries) < len(self._layouts)
+        values = self._values * (points + matrices * self._features // 8)
+        limit = THREADED_VALUES if len(self._workers) > 1 else QUICK_VALUES
+        return values < limit and self._largest_problem <= QUICK_ROWS
+
+    def _steps(self, fold: int, points: int) -> list[Step]:
+        pieces = min(PIECES, points) if len(self._workers) > 1 else 1
+        bounds = itertools.pairwise(points * piece // pieces for piece in range(pieces + 1))
+        return [
+            *(partial(self._run_piece, fold, *span) for span in bounds),
+            lambda _: self._leave(fold),
+        ]
+
+    def _run_piece(self, fold: int, first: int, last: int, thread: int) -> None:
+        if fold not in self._problems:
+            self._problems[fold] = self._make_problems(fold)
         if fold not in self._geometries:
-            rows, places = layout.rows_and_places()
-            table = self._preprocessor.prepare(layout.fold, rows)
-            self._geometries[fold] = layout.make_geometry(table, places, self._kind, self._capacity)
-            self._batch.geometries[fold] = self._geometries[fold].address
-        self._evaluate(
-            self._works[thread].address, self._batch.address, fold, fold + 1, first, last
+            self._geometries[fold] = self._make_geometry(fold)
+        worker, geometry, problems = (
+            self._workers[thread],
+            self._geometries[fold],
+            self._problems[fold],
         )
-        if is_final:
-            self._leave(fold)
+        began = time.thread_time()
+        self._evaluate(
+            worker.address,
+            self._batch.address,
+            geometry.address,
+            problems.address,
+            first,
+            last,
+            False,
+        )
+        self._seconds[thread] += time.thread_time() - began
+
+    def _make_problems(self, fold: int) -> Problems:
+        layout = self._layouts[fold]
+        problems, neighbours = layout.make_problems(), 6 if layout.largest_problem > 512 else 4
+        problems.archive = make_archive(
+            self._plan.slots, layout.variables, layout.problems, neighbours
+        )
+        problems.first_validation = self._validation_starts[fold]
+        problems.first_test = self._test_starts[fold]
+        return problems
+
+    def _make_geometry(self, fold: int) -> Geometry:
+        layout, base = self._layouts[fold], self._formula.base
+        table, shape = (
+            self._rows.prepare(layout.fold, layout.rows()),
+            (layout.training_columns, layout.columns),
+        )
+        if base is Base.GIVEN:
+            return given_geometry(
+                table[:, layout.picks], layout.training_places, layout.places(), *shape
+            )
+        self._offsets[fold] = offsets = find_offsets(self._formula, table[: len(layout.picks)])
+        origins = self._rows.origins(layout.fold) if self._has_factors else None
+        table = without_offsets(table, offsets)
+        return make_geometry(base, table, layout.places(), *shape, self._plan.capacity, origins)
 
     def _leave(self, fold: int) -> None:
-        if fold >= self._residents or not self._keeps_solutions:
-            del self._geometries[fold]
-        if not self._keeps_solutions:
-            self._retired_unconverged.append(self._splits.pop(fold).unconverged)
-
-    def _size_batch(self, count: int, test: bool, decisions: bool) -> None:
-        if count <= self._batch_shape[0] and (test, decisions) == self._batch_shape[1:]:
-            return
-        batch, pairs = self._batch, self._pairs * decisions
-        validated, tested = self._validation_starts[-1], self._test_starts[-1] * test
-        batch.test_width, batch.decision_width = tested, pairs
-        batch.points = self._points = np.empty((count, 3))
-        batch.validation_labels = np.empty((count, validated), np.int32)
-        batch.test_labels = np.empty((count, tested), np.int32)
-        batch.validation_decisions = np.zeros((count, validated, pairs))
-        batch.test_decisions = np.zeros((count, tested, pairs))
-        self._outcome = HeldOutPredictions(
-            Predictions(batch.validation_labels, batch.validation_decisions),
-            Predictions(batch.test_labels, batch.test_decisions),
-        )
-        self._batch_shape = count, test, decisions
-
-
-def decide(
-    solution: Solution, vectors: Any, rows: Any, formula: Formula, setting: Setting, decisions: bool
-) -> Predictions:
-    """One point's predictions of new prepared rows, from a fitted SVM's plain arrays."""
-    classes, starts = len(solution.classes), np.cumsum([0, *solution.class_sizes])
-    first, second = np.triu_indices(classes, 1)
-    sums = np.zeros((rows.shape[0], len(first)))
-    vectors = vectors.toarray() if sparse.issparse(vectors) else vectors
-    for top in range(0, rows.shape[0], 256):
-        part = rows[top : top + 256]
-        part = part.toarray() if sparse.issparse(part) else part
-        if formula.transform is Transform.DECAY:
-            values = np.exp(-setting.gamma * cdist(part, vectors, "sqeuclidean"))
-        else:
-            values = (setting.gamma * part @ vectors.T + formula.coef0) ** setting.degree
-        for pair, (a, b) in enumerate(zip(first, second, strict=True)):
-            for own, row in ((a, b - 1), (b, a)):
-                span = slice(starts[own], starts[own + 1])
-                sums[top : top + 256, pair] += values[:, span] @ solution.coefficients[row, span]
-    sums += solution.intercepts
-    winners = np.where(sums > 0, first, second)
-    votes = np.stack([(winners == own).sum(axis=1) for own in range(classes)], axis=1)
-    return Predictions(
-        solution.classes[votes.argmax(axis=1)][None], sums[None, :, : None if decisions else 0]
-    )
+        if fold >= self._plan.residents or not self._plan.keeps_solutions:
+            self._geometries.pop(fold, None)
+        if not self._plan.keeps_solutions and fold in self._problems:
+            self._retired_unconverged.append(self._problems.pop(fold).unconverged)

@@ -1,54 +1,60 @@
-"""Share folds out among threads, while the calling thread stays awake for Ctrl-C and the clock."""
+"""Share work out among threads, while the calling thread stays awake for Ctrl-C and the clock."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
 import numpy as np
 
-# The last few folds are worked on in turns, in this many pieces each, so that five folds keep two
-# threads busy to the end. Earlier folds run whole, so that few of them hold memory at once.
-PIECES = 16
+from svmtune.evaluation.engine.solver.state import ABANDON
+
+Step = Callable[[int], None]
 
 
 def share_out(
-    run_piece: Callable[[int, int, int, int, bool], None],
+    chains: Sequence[Sequence[Step]],
     threads: int,
-    folds: Sequence[int],
-    points: int,
     stop: np.ndarray,
-    seconds: float,
-) -> None:
-    """Call run_piece(thread, fold, first point, last point, is_final) in order for each fold.
+    deadline: float,
+    at_deadline: int = ABANDON,
+) -> bool:
+    """Call the steps of each chain in order, with the number of a thread. False if time ran out.
 
-    `stop[0]` is set, and the threads have ended, if time runs out or anything raises.
+    Then `stop[0]` is set to `at_deadline`, and if anything raises, to ABANDON. No thread is left.
     """
-    waiting, lock, unfinished = deque((fold, 0) for fold in folds), threading.Lock(), [len(folds)]
+    waiting, lock, unfinished = deque(map(deque, chains)), threading.Lock(), [len(chains)]
 
     def serve(thread: int) -> None:
-        while not stop[0]:
+        while stop[0] != ABANDON:
             with lock:
                 if not waiting:
                     return
-                fold, first = waiting.popleft()
-                takes_turns = threads > 1 and unfinished[0] < 2 * threads
-            last = min(first - (-points // PIECES), points) if takes_turns else points
-            run_piece(thread, fold, first, last, last == points)
+                chain = waiting.popleft()
+            chain.popleft()(thread)
             with lock:
-                if last == points:
+                # The last few chains take turns, so that five keep two threads busy to the end.
+                # Earlier ones run on, so that few of them hold memory at once.
+                if not chain:
                     unfinished[0] -= 1
+                elif unfinished[0] < 2 * threads:
+                    waiting.append(chain)
                 else:
-                    waiting.append((fold, last))
+                    waiting.appendleft(chain)
 
-    with ThreadPoolExecutor(threads) as pool:
-        is_done = False
-        try:
-            futures = [pool.submit(serve, thread) for thread in range(threads)]
-            timeout = min(max(seconds, 0.0), threading.TIMEOUT_MAX)
-            done, running = wait(futures, timeout, FIRST_EXCEPTION)
-            for future in done:
-                future.result()
-            is_done = not running
-        finally:
-            stop[0] = not is_done
+    pool = ThreadPoolExecutor(threads)
+    try:
+        futures = [pool.submit(serve, thread) for thread in range(threads)]
+        seconds = min(max(deadline - time.monotonic(), 0.0), threading.TIMEOUT_MAX)
+        done, running = wait(futures, seconds, FIRST_EXCEPTION)
+        for future in done:
+            future.result()
+        stop[0] = at_deadline
+        for future in running:
+            future.result()
+        return not running
+    finally:
+        stop[0] = ABANDON
+        pool.shutdown()
+        stop[0] = 0

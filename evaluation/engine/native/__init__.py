@@ -1,0 +1,1 @@
+"""How the engine is compiled. Every use of Numba and of LLVM is in this folder."""

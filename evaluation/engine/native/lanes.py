@@ -1,0 +1,338 @@
+"""Eight numbers at a time: a Numba type for LLVM's vectors, with NumPy-like operations.
+
+Loops here are often a few dozen elements long, where an auto-vectorised loop spends most of its
+time in checks and remainders. Arrays are padded to whole vectors instead, and LLVM maps a vector to
+the registers that the processor has. Sums keep one fixed order, so results repeat bit for bit.
+A scalar operand is converted to the type of the lanes and repeated.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from svmtune.evaluation.engine.native.machine_code import processor
+from svmtune.evaluation.engine.native.pointers import WORD, intrinsic, kept_apart
+from svmtune.evaluation.engine.native.structs import WIDTH
+
+Lanes: TypeAlias = Any
+
+# Whether a register holds a whole cache line.
+HAS_WIDE_REGISTERS = "+avx512f" in processor()[1]
+
+
+class LanesType(types.Type):
+    def __init__(self, element: Any, count: int = WIDTH) -> None:
+        self.element, self.count = element, count
+        super().__init__(name=f"Lanes({element}x{count})")
+
+
+@register_model(LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: LanesType) -> None:
+        element = manager.lookup(kind.element).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, kind.count))
+
+
+_INDEX = ir.IntType(32)
+
+
+def _indices(values: Any) -> Any:
+    return ir.Constant(ir.VectorType(_INDEX, len(values)), list(values))
+
+
+def _first_lanes(*kinds: Any) -> Any:
+    return next((kind for kind in kinds if isinstance(kind, LanesType)), None)
+
+
+def _spread(context: Any, builder: Any, value: Any, given: Any, wanted: LanesType) -> Any:
+    if isinstance(given, LanesType):
+        return value
+    empty = ir.Constant(context.get_value_type(wanted), ir.Undefined)
+    scalar = context.cast(builder, value, given, wanted.element)
+    first = builder.insert_element(empty, scalar, _INDEX(0))
+    return builder.shuffle_vector(first, empty, _indices([0] * wanted.count))
+
+
+def _operands(context: Any, builder: Any, kinds: Any, values: Any, wanted: Any) -> list[Any]:
+    return [_spread(context, builder, *pair, wanted) for pair in zip(values, kinds, strict=True)]
+
+
+def _is_real(value: Any) -> bool:
+    return not isinstance(getattr(value.type, "element", value.type), ir.IntType)
+
+
+def _compare(symbol: str) -> Callable[..., Any]:
+    return lambda builder, left, right: (
+        builder.fcmp_ordered if _is_real(left) else builder.icmp_signed
+    )(symbol, left, right)
+
+
+def _arithmetic(real: str, integer: str) -> Callable[..., Any]:
+    return lambda builder, left, right: getattr(builder, real if _is_real(left) else integer)(
+        left, right
+    )
+
+
+def _choose(symbol: str) -> Callable[..., Any]:
+    return lambda builder, left, right: builder.select(
+        _compare(symbol)(builder, left, right), left, right
+    )
+
+
+def _define(operations: Any, emit: Callable[..., Any], gives_mask: bool = False) -> None:
+    def infer(left: Any, right: Any) -> Any:
+        lanes = _first_lanes(left, right)
+        return lanes and (LanesType(types.boolean, lanes.count) if gives_mask else lanes)
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = _first_lanes(*signature.args)
+        return emit(builder, *_operands(context, builder, signature.args, arguments, lanes))
+
+    for operation in operations:
+        type_callable(operation)(lambda context: infer)
+        lower_builtin(operation, LanesType, LanesType)(lower)
+        lower_builtin(operation, LanesType, types.Number)(lower)
+        lower_builtin(operation, types.Number, LanesType)(lower)
+
+
+_define([operator.add, operator.iadd], _arithmetic("fadd", "add"))
+_define([operator.sub, operator.isub], _arithmetic("fsub", "sub"))
+_define([operator.mul, operator.imul], _arithmetic("fmul", "mul"))
+_define([operator.truediv], _arithmetic("fdiv", "sdiv"))
+_define([operator.and_], _arithmetic("and_", "and_"))
+_define([operator.or_], _arithmetic("or_", "or_"))
+_define([operator.lshift], _arithmetic("shl", "shl"))
+_define([operator.gt], _compare(">"), gives_mask=True)
+_define([operator.ge], _compare(">="), gives_mask=True)
+_define([operator.lt], _compare("<"), gives_mask=True)
+_define([operator.le], _compare("<="), gives_mask=True)
+
+
+def _of_lanes_or_scalars(emit: Callable[..., Any]) -> Any:
+    def pick(typing: Any, left: Any, right: Any) -> Any:
+        if lanes := _first_lanes(left, right):
+            return lanes(left, right), lambda context, builder, signature, arguments: emit(
+                builder, *_operands(context, builder, signature.args, arguments, lanes)
+            )
+        kind = typing.unify_types(types.unliteral(left), types.unliteral(right))
+        return kind(kind, kind), lambda _, builder, __, arguments: emit(builder, *arguments)
+
+    return intrinsic(pick)
+
+
+maximum, minimum = _of_lanes_or_scalars(_choose(">")), _of_lanes_or_scalars(_choose("<"))
+
+
+def _call_llvm(builder: Any, name: str, lanes: LanesType, operands: list[Any]) -> Any:
+    vector = operands[0].type
+    function = cgutils.get_or_insert_function(
+        builder.module,
+        ir.FunctionType(vector, [vector] * len(operands)),
+        f"llvm.{name}.v{lanes.count}f{lanes.element.bitwidth}",
+    )
+    return builder.call(function, operands)
+
+
+@intrinsic
+def fma(typing: Any, left: Any, right: Any, addend: Any) -> Any:
+    """left * right + addend, in one instruction where the processor has it."""
+    lanes = _first_lanes(left, right, addend)
+    return lanes(left, right, addend), lambda context, builder, signature, arguments: _call_llvm(
+        builder, "fmuladd", lanes, _operands(context, builder, signature.args, arguments, lanes)
+    )
+
+
+def _function(name: str) -> Any:
+    def apply(typing: Any, lanes: Any) -> Any:
+        return lanes(lanes), lambda _, builder, __, given: _call_llvm(builder, name, lanes, given)
+
+    return intrinsic(apply)
+
+
+absolute, square_root = _function("fabs"), _function("sqrt")
+
+
+def _vector_address(context: Any, builder: Any, pointer: Any, index: Any, lanes: Any) -> Any:
+    kind = context.get_value_type(lanes).as_pointer()
+    return builder.bitcast(builder.gep(pointer, [index]), kind)
+
+
+def _loader(count_of: Callable[[Any], int]) -> Any:
+    def load(typing: Any, pointer: Any, index: Any) -> Any:
+        lanes = LanesType(pointer.dtype, count_of(pointer.dtype))
+
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            address = _vector_address(context, builder, arguments[0], arguments[1], lanes)
+            return kept_apart(builder.load(address, align=1), "an array")
+
+        return lanes(pointer, types.int64), build
+
+    return intrinsic(load)
+
+
+load = _loader(lambda element: WIDTH)
+load_line = _loader(lambda element: 512 // element.bitwidth)  # 8 doubles or 16 floats
+
+
+@intrinsic
+def store(typing: Any, pointer: Any, index: Any, value: Any) -> Any:
+    lanes = _first_lanes(value) or LanesType(pointer.dtype)
+    if lanes.element != pointer.dtype:
+        return None
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _vector_address(context, builder, arguments[0], arguments[1], lanes)
+        vector = _spread(context, builder, arguments[2], value, lanes)
+        kept_apart(builder.store(vector, address, align=1), "an array")
+
+    return types.void(pointer, types.int64, value), build
+
+
+def _lane_by_lane(context: Any, builder: Any, lanes: Any, value_of: Callable[[Any], Any]) -> Any:
+    vector = ir.Constant(context.get_value_type(lanes), ir.Undefined)
+    for lane in map(_INDEX, range(WIDTH)):
+        vector = builder.insert_element(vector, value_of(lane), lane)
+    return vector
+
+
+@intrinsic
+def gather(typing: Any, pointer: Any, indices: Any, start: Any) -> Any:
+    """pointer[indices[start]], pointer[indices[start + 1]], ..."""
+    lanes = LanesType(pointer.dtype)
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def value_of(lane: Any) -> Any:
+            index = builder.load(builder.gep(builder.gep(arguments[1], [arguments[2]]), [lane]))
+            return builder.load(builder.gep(arguments[0], [index]))
+
+        return _lane_by_lane(context, builder, lanes, value_of)
+
+    return lanes(pointer, indices, types.int64), build
+
+
+@intrinsic
+def permute(typing: Any, lanes: Any, indices: Any) -> Any:
+    """lanes[indices[0]], lanes[indices[1]], ..."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def value_of(lane: Any) -> Any:
+            index = builder.extract_element(arguments[1], lane)
+            return builder.extract_element(arguments[0], index)
+
+        return _lane_by_lane(context, builder, lanes, value_of)
+
+    return lanes(lanes, indices), build
+
+
+@intrinsic
+def repeat(typing: Any, scalar: Any) -> Any:
+    lanes = LanesType(types.unliteral(scalar))
+    return lanes(scalar), lambda context, builder, _, arguments: _spread(
+        context, builder, arguments[0], scalar, lanes
+    )
+
+
+@intrinsic
+def zeros_like(typing: Any, lanes: Any) -> Any:
+    return lanes(lanes), lambda context, *_: ir.Constant(context.get_value_type(lanes), None)
+
+
+@intrinsic
+def lane_numbers(typing: Any) -> Any:
+    return LanesType(types.int32)(), lambda *_: _indices(range(WIDTH))
+
+
+@intrinsic
+def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+    lanes = _first_lanes(chosen, otherwise) or LanesType(types.unliteral(chosen))
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        options = _operands(context, builder, signature.args[1:], arguments[1:], lanes)
+        return builder.select(arguments[0], *options)
+
+    return lanes(mask, chosen, otherwise), build
+
+
+def _conversion(table: dict[Any, tuple[Any, str]]) -> Any:
+    """Lanes of a type that is not in the table stay as they are."""
+
+    def convert(typing: Any, lanes: Any) -> Any:
+        element, instruction = table.get(lanes.element, (lanes.element, "bitcast"))
+        result = LanesType(element, lanes.count)
+        return result(lanes), lambda context, builder, _, arguments: getattr(builder, instruction)(
+            arguments[0], context.get_value_type(result)
+        )
+
+    return intrinsic(convert)
+
+
+widen = _conversion({types.float32: (types.float64, "fpext"), types.int32: (types.int64, "zext")})
+narrow = _conversion({types.float64: (types.float32, "fptrunc")})
+to_bits = _conversion({types.float32: (types.int32, "bitcast")})
+from_bits = _conversion(
+    {types.int32: (types.float32, "bitcast"), types.int64: (types.float64, "bitcast")}
+)
+
+
+def _reduction(emit: Callable[..., Any]) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = arguments[0]
+        while (half := vector.type.count // 2) > 0:
+            parts = (_indices(range(first, first + half)) for first in (0, half))
+            vector = emit(builder, *(builder.shuffle_vector(vector, vector, p) for p in parts))
+        return builder.extract_element(vector, _INDEX(0))
+
+    def reduce(typing: Any, lanes: Any) -> Any:
+        return lanes.element(lanes), build
+
+    return intrinsic(reduce)
+
+
+total = _reduction(_arithmetic("fadd", "add"))
+largest = _reduction(_choose(">"))
+smallest = _reduction(_choose("<"))
+
+
+@intrinsic
+def true_lanes(typing: Any, mask: Any) -> Any:
+    """An integer with one bit for each lane, set where the mask is true."""
+    return types.int64(mask), lambda _, builder, __, arguments: builder.zext(
+        builder.bitcast(arguments[0], ir.IntType(mask.count)), WORD
+    )
+
+
+def _of_bits(emit: Callable[..., Any]) -> Any:
+    def apply(typing: Any, bits: Any) -> Any:
+        return types.int64(types.int64), lambda _, builder, __, given: emit(builder, given[0])
+
+    return intrinsic(apply)
+
+
+_NEVER_ZERO = ir.IntType(1)(1)
+count_true = _of_bits(lambda builder, bits: builder.ctpop(bits))
+first_true = _of_bits(lambda builder, bits: builder.cttz(bits, _NEVER_ZERO))
+last_true = _of_bits(lambda builder, bits: builder.xor(builder.ctlz(bits, _NEVER_ZERO), WORD(63)))
+
+
+@intrinsic
+def true_places(typing: Any, bits: Any) -> Any:
+    """The numbers of the lanes whose bits are set, packed into the first lanes."""
+    row = ir.VectorType(ir.IntType(8), WIDTH)
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        table = builder.module.globals.get("true_places")
+        if table is None:
+            orders = (sorted(range(WIDTH), key=lambda n: ~bits >> n & 1) for bits in range(256))
+            data = cgutils.make_bytearray(bytes(lane for order in orders for lane in order))
+            table = cgutils.global_constant(builder, "true_places", data, "linkonce_odr")
+        places = builder.load(
+            builder.gep(builder.bitcast(table, row.as_pointer()), arguments), align=1
+        )
+        return builder.zext(places, ir.VectorType(_INDEX, WIDTH))
+
+    return LanesType(types.int32)(types.int64), build

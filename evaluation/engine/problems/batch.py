@@ -1,0 +1,58 @@
+"""A batch of points as the compiled engine reads it, and its predictions as callers do."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from svmtune.evaluation.engine.interface import Predictions, Setting
+from svmtune.evaluation.engine.native import machine_code
+from svmtune.evaluation.engine.problems.state import Batch, Output
+
+_EVALUATE = "svmtune.evaluation.engine.problems.fits:evaluate"
+
+
+def compile_engine() -> Callable[..., None]:
+    """Compile the engine, or load it from the cache, so that no later call has to."""
+    return machine_code.load_function(_EVALUATE)
+
+
+def engine_is_compiled() -> bool:
+    """Whether `compile_engine` would return at once."""
+    return machine_code.is_compiled(_EVALUATE)
+
+
+def make_batch(points: int, validation_rows: int, test_rows: int, width: int) -> Batch:
+    def output(rows: int) -> Output:
+        decisions = np.zeros((points, rows, width))
+        return Output(
+            rows=rows, width=width, labels=np.empty((points, rows), np.int32), decisions=decisions
+        )
+
+    return Batch(
+        numbers=np.empty((points, 4)),
+        factors=np.zeros((points, 2), np.int64),
+        validation=output(validation_rows),
+        test=output(test_rows),
+    )
+
+
+def set_points(batch: Batch, settings: Sequence[Setting]) -> bool:
+    """The batch points into the settings' column factors. Returns whether there are any."""
+    batch.numbers[: len(settings)] = [setting[:4] for setting in settings]
+    batch.factors[:] = 0
+    has_factors = False
+    for number, setting in enumerate(settings):
+        if factors := setting.column_factors:
+            batch.factors[number] = hash(factors) or 1, np.frombuffer(factors).ctypes.data
+            has_factors = True
+    return has_factors
+
+
+def read_predictions(
+    output: Output, is_regression: bool, points: int, rows: Any = slice(None)
+) -> Predictions:
+    decisions = output.decisions[:points, rows]
+    if is_regression:
+        return Predictions(decisions[..., 0], decisions[..., :0])
+    return Predictions(output.labels[:points, rows], decisions)

@@ -1,0 +1,1 @@
+"""One solver, for the dual problem that `dual.py` states."""

@@ -1,0 +1,113 @@
+"""The dual problem of every SVM here, with one signed coefficient β for each training row:
+
+    minimise ½ βᵀKβ − linearᵀβ + epsilon Σ|β|   subject to   Σβ = 0,   low ≤ β ≤ high.
+
+For two classes the linear term is the label ±1, epsilon is 0, and a row's bounds are 0 and
+label × C × weight. For regression it is the target, and the bounds are ±C × weight: β stands for
+libsvm's α − α*. The decision value of x is Σ βᵢ K(xᵢ, x) + bias.
+
+The residual is linear − Kβ. The objective falls by the residual ∓ epsilon as a β rises, which we
+call its slope. We stop by libsvm's rule, at its tolerance:
+
+    largest slope of a β that can rise − smallest slope of a β that can fall ≤ 0.001.
+
+Reference: Chang and Lin, LIBSVM: a library for support vector machines, ACM TIST 2, 2011.
+"""
+
+import math
+
+from svmtune.evaluation.engine.native.compiler import compiled, inlined
+from svmtune.evaluation.engine.native.lanes import (
+    Lanes,
+    absolute,
+    count_true,
+    largest,
+    load,
+    maximum,
+    minimum,
+    repeat,
+    smallest,
+    store,
+    total,
+    true_lanes,
+    where,
+)
+from svmtune.evaluation.engine.native.pointers import vectors
+from svmtune.evaluation.engine.solver.state import Dual
+
+
+@inlined
+def row_of(dual: Dual, variable: int) -> int:
+    """The training row that a variable belongs to."""
+    shift = dual.tail.first_row - dual.head.size
+    return variable + (dual.head.first_row if variable < dual.head.size else shift)
+
+
+@inlined
+def rise_shift(beta: Lanes, epsilon: float) -> Lanes:
+    return where(beta < 0.0, epsilon, -epsilon)
+
+
+@inlined
+def fall_shift(beta: Lanes, epsilon: float) -> Lanes:
+    return where(beta > 0.0, -epsilon, epsilon)
+
+
+@inlined
+def slopes(dual: Dual, first: int) -> tuple[Lanes, Lanes]:
+    """The slopes of rising and of falling; minus and plus infinity where a bound is in the way."""
+    beta = load(dual.beta, first)
+    rising = falling = load(dual.residual, first)
+    if dual.epsilon > 0.0:
+        rising += rise_shift(beta, dual.epsilon)
+        falling += fall_shift(beta, dual.epsilon)
+    return (
+        where(beta < load(dual.high, first), rising, -math.inf),
+        where(beta > load(dual.low, first), falling, math.inf),
+    )
+
+
+@inlined
+def smooth_range(beta: Lanes, low: Lanes, high: Lanes) -> tuple[Lanes, Lanes]:
+    """How far each β can go before it meets a bound, or the kink of |β| at zero."""
+    return where(beta > 0.0, 0.0, low), where(beta < 0.0, 0.0, high)
+
+
+@compiled
+def extremes(dual: Dual) -> tuple[float, float]:
+    """The two sides of the stopping rule. The bias lies between them."""
+    top, bottom = repeat(-math.inf), repeat(math.inf)
+    for first in vectors(0, dual.size):
+        rising, falling = slopes(dual, first)
+        top, bottom = maximum(rising, top), minimum(falling, bottom)
+    return largest(top), smallest(bottom)
+
+
+@compiled
+def find_bias(dual: Dual) -> float:
+    """The mean slope of the free variables; with none, the middle of the allowed interval.
+
+    NaN unless the solution is finite and sums to zero. Every step keeps to the bounds.
+    """
+    free_slopes = sums = sizes = residuals = repeat(0.0)
+    free = 0
+    for first in vectors(0, dual.size):
+        beta = load(dual.beta, first)
+        rising, falling = slopes(dual, first)
+        free_slopes += where(rising >= falling, rising, 0.0)
+        free += count_true(true_lanes(rising >= falling))
+        sums, sizes = sums + beta, sizes + absolute(beta)
+        residuals += load(dual.residual, first)
+    if not (abs(total(sums)) <= 1e-8 * total(sizes) and math.isfinite(total(residuals))):
+        return math.nan
+    if free:
+        return total(free_slopes) / free
+    top, bottom = extremes(dual)
+    return 0.5 * (top + bottom)
+
+
+@compiled
+def start_from_zero(dual: Dual) -> None:
+    for first in vectors(0, dual.size):
+        store(dual.beta, first, 0.0)
+        store(dual.residual, first, load(dual.linear, first))

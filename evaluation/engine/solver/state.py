@@ -1,0 +1,198 @@
+"""The solver's structs, one for each job. Each thread has its own."""
+
+import numpy as np
+
+from svmtune.evaluation.engine.geometry.state import GROUP, MAX_CHOSEN, Geometry, Transformation
+from svmtune.evaluation.engine.native.structs import WIDTH, Doubles, Floats, Ints, Struct
+
+TOLERANCE = 1e-3
+# The values of the stop flag. To hurry is to leave a sound solution, though not the best.
+HURRY, ABANDON = 1, 2
+# The most variables in a working set.
+MAX_WORKING = MAX_CHOSEN
+# Newton steps are for free sets up to this size; their cost grows with its cube.
+MAX_FACTOR = 2048
+# Kernel values that are added up as soon as they are computed stay in the first-level cache,
+PASSING_VALUES = 3072
+# and this many that are kept for later stay in the second.
+KEPT_VALUES = 2**17
+
+
+class Span(Struct):
+    """A run of variables that belong to consecutive training rows. It holds whole vectors."""
+
+    first_variable: int
+    first_row: int
+    size: int
+    shared_start: int  # where its kernel values with itself are kept for other problems, or -1
+
+
+class Dual(Struct):
+    """The problem that `dual.py` states, and its current solution."""
+
+    size: int
+    head: Span
+    tail: Span  # may be empty
+    linear: Doubles
+    epsilon: float
+    low: Doubles  # both are 0 for a variable that only pads a span
+    high: Doubles
+    beta: Doubles
+    residual: Doubles
+
+
+class Moves(Struct):
+    """Changes to β that the residuals have yet to follow."""
+
+    target: Doubles  # the new β
+    variables: Ints
+    amounts: Doubles  # old less new
+    starts: Ints  # where each one's kernel row is
+
+
+class KernelRows(Struct):
+    """Rows of the problem's kernel matrix: passing ones, kept ones, then the working set's."""
+
+    values: Floats
+    passing_room: int
+    kept_end: int
+    start_of: Ints  # by variable; -1 unless its row is kept
+    waiting: Ints  # variables whose rows are about to be computed,
+    waiting_rows: Ints  # their training rows,
+    waiting_starts: Ints  # and where the values go
+    shared: Floats  # the spans' own blocks
+    shared_stamps: Ints  # by training row: `stamp` if its shared values are of this kernel
+    stamp: int
+
+
+class WorkingSet(Struct):
+    """The variables that may move in one round. A member's number among them is its place."""
+
+    capacity: int
+    members: int
+    size: int  # padded
+    is_whole: int  # every variable is a member, so its kernel rows are the kept ones
+    variables: Ints
+    rows: Ints
+    is_chosen: Ints  # by variable, while the worst violators are picked
+    pieces: int  # the problem's vectors that hold a member,
+    piece_variables: Ints  # the first variable of each,
+    piece_rows: Ints  # its training row,
+    piece_places: Ints  # and the place of its first member
+    lanes: Ints  # each member's lane in its vector
+    beta: Doubles
+    low: Doubles
+    high: Doubles
+    residual: Floats
+    diagonal: Floats
+    # Added to a residual, these give the slope of rising and of falling: ±epsilon, or at a bound
+    # a value so large that it rules the variable out without a branch.
+    rise_shift: Floats
+    fall_shift: Floats
+    visits: Ints  # how often SMO has picked each member
+    own_start_of: Ints
+    start_of: Ints  # where a member's kernel row starts; -1 until it is filled
+    end: int  # of those rows
+    one_place: Ints
+
+
+class Factor(Struct):
+    """The Cholesky factor of the working set's free variables."""
+
+    capacity: int
+    size: int
+    dropped: int
+    ridge: float  # as a share of the diagonal,
+    least_diagonal: float  # which is taken to be at least this: a row of zeros has none
+    members: Ints  # the working set's place of each of its rows
+    row_of: Ints  # the reverse, or -1
+    panels: Doubles
+    pivot_inverse: Doubles  # 0 for a dropped variable
+    residual: Doubles  # U⁻ᵀ × the residuals
+    ones: Doubles  # U⁻ᵀ × ones
+    direction: Doubles
+    cosines: Doubles  # of the rotations that drop a variable
+    sines: Doubles
+    spilled: Doubles  # a vector whose lanes are read one by one
+
+
+class NewtonStep(Struct):
+    """The free variables, in the factor's order."""
+
+    beta: Doubles
+    low: Doubles
+    high: Doubles
+    limits: Doubles  # the length of step that takes each to a bound
+    residual: Doubles  # the working set's, while they are updated
+
+
+class Replay(Struct):
+    scores: Doubles
+    first_row: Doubles
+    second_row: Doubles
+
+
+class Solver(Struct):
+    geometry: Geometry
+    transformation: Transformation
+    dual: Dual
+    moves: Moves
+    rows: KernelRows
+    working: WorkingSet
+    factor: Factor
+    newton: NewtonStep
+    replay: Replay
+    stop: Ints
+    effort: float  # roughly in processor cycles, and the same on every machine
+    effort_limit: float
+    hurried_limit: float
+
+
+def _lengths(size: int) -> tuple[int, int, int]:
+    working, factor = min(size, MAX_WORKING), min(size, MAX_FACTOR)
+    passing = max(PASSING_VALUES, GROUP * size)
+    return passing, passing + KEPT_VALUES + working**2 + 2 * WIDTH, factor * (factor + WIDTH) // 2
+
+
+def solver_bytes(size: int) -> int:
+    _, values, panels = _lengths(size)
+    return 4 * values + 8 * panels + 128 * size
+
+
+def make_solver(
+    transformation: Transformation, size: int, training_rows: int, shared: int, stop: np.ndarray
+) -> Solver:
+    """For problems of up to `size` variables, whose spans share so many kernel values."""
+    working, factor = min(size, MAX_WORKING), min(size, MAX_FACTOR)
+    passing, values, panels = _lengths(size)
+
+    def each(names: str, length: int) -> dict[str, int]:
+        return dict.fromkeys(names.split(), length + 2 * WIDTH)
+
+    return Solver(
+        transformation=transformation,
+        dual=Dual(head=Span(), tail=Span()).allocate(**each("linear low high", size)),
+        moves=Moves().allocate(**each("target variables amounts starts", size)),
+        rows=KernelRows(passing_room=passing)
+        .allocate(
+            **each("start_of waiting waiting_rows waiting_starts", size),
+            shared_stamps=training_rows,
+        )
+        .reserve(values=values, shared=shared),
+        working=WorkingSet(capacity=working).allocate(
+            **each("variables is_chosen", size),
+            **each("rows piece_variables piece_rows piece_places lanes beta low high", working),
+            **each("residual diagonal rise_shift fall_shift visits own_start_of", working),
+            one_place=1,
+        ),
+        factor=Factor(capacity=factor)
+        .allocate(
+            **each("members pivot_inverse residual ones direction cosines sines", factor),
+            row_of=working,
+            spilled=WIDTH,
+        )
+        .reserve(panels=panels),
+        newton=NewtonStep().allocate(**each("beta low high limits", factor), residual=working),
+        replay=Replay().reserve(**each("scores first_row second_row", size)),
+        stop=stop,
+    )

@@ -1,0 +1,223 @@
+"""The working set: the variables that may move in one round."""
+
+import math
+
+import numpy as np
+
+from svmtune.evaluation.engine.geometry.state import DECAY
+from svmtune.evaluation.engine.geometry.transform import training_values
+from svmtune.evaluation.engine.native.compiler import compiled, inlined
+from svmtune.evaluation.engine.native.lanes import (
+    Lanes,
+    absolute,
+    count_true,
+    from_bits,
+    gather,
+    lane_numbers,
+    largest,
+    load,
+    maximum,
+    minimum,
+    narrow,
+    repeat,
+    store,
+    to_bits,
+    total,
+    true_lanes,
+    where,
+    widen,
+)
+from svmtune.evaluation.engine.native.loops import append_places, copy, fill, round_up
+from svmtune.evaluation.engine.native.pointers import vectors
+from svmtune.evaluation.engine.native.structs import WIDTH, Doubles
+from svmtune.evaluation.engine.solver.block import clear_block
+from svmtune.evaluation.engine.solver.dual import (
+    fall_shift,
+    rise_shift,
+    row_of,
+    slopes,
+    smooth_range,
+)
+from svmtune.evaluation.engine.solver.kernel_rows import move_to_target
+from svmtune.evaluation.engine.solver.state import Dual, Solver, WorkingSet
+
+BLOCKED = 2.0**120
+# A variable this close to a bound, relative to the largest variable, is on it. Left free, it would
+# set the bias all by itself.
+ROUNDING = 1e-11
+# Whole rows need no picking, which pays for a working set this much larger than it need be.
+WHOLE_FACTOR, WHOLE_EXTRA = 1.4, 96
+# Variables are members if a change in their slope of this share of the violation could free them.
+MARGIN = 0.5
+
+
+@inlined
+def _candidates(dual: Dual, first: int, above: float, below: float) -> int:
+    rising, falling = slopes(dual, first)
+    return true_lanes((rising > above) | (falling < below))
+
+
+@compiled
+def _list_candidates(solver: Solver, above: float, below: float) -> int:
+    dual, variables, count = solver.dual, solver.working.variables, 0
+    for first in vectors(0, dual.size):
+        count = append_places(variables, count, first, _candidates(dual, first, above, below))
+    return count
+
+
+@compiled
+def _list_worst(solver: Solver, top: float, bottom: float) -> int:
+    """Take the variables that most want to rise and those that most want to fall, half each."""
+    working, count = solver.working, 0
+    fill(working.is_chosen, solver.dual.size, 0)
+    for side in range(2):
+        quota = working.capacity // 2
+        few, many = (bottom, 2.0 * top - bottom) if side else (top, 2.0 * bottom - top)
+        for step in range(26):
+            # After a bisection, those past the looser threshold fill what room is left.
+            limit = 0.5 * (few + many) if step < 24 else few if step == 24 else many
+            found = _list_candidates(
+                solver, math.inf if side else limit, limit if side else -math.inf
+            )
+            if step < 24:
+                few, many = (few, limit) if found > quota else (limit, many)
+                continue
+            for index in range(found):
+                if quota and not working.is_chosen[working.variables[index]]:
+                    working.is_chosen[working.variables[index]] = 1
+                    quota -= 1
+    for first in vectors(0, solver.dual.size):
+        chosen = true_lanes(load(working.is_chosen, first) > 0)
+        count = append_places(working.variables, count, first, chosen)
+    return count
+
+
+@inlined
+def _find_pieces(dual: Dual, working: WorkingSet) -> None:
+    pieces, previous = 0, -1
+    for place in range(working.members):
+        variable = working.variables[place]
+        working.rows[place] = row = row_of(dual, variable)
+        working.lanes[place], piece = variable & (WIDTH - 1), variable & -WIDTH
+        working.piece_variables[pieces], working.piece_places[pieces] = piece, place
+        working.piece_rows[pieces] = row & -WIDTH
+        pieces, previous = pieces + (piece != previous), piece
+    working.pieces = pieces
+    store(working.variables, working.members, 0)
+    store(working.rows, working.members, 0)
+
+
+@compiled
+def choose_working_set(solver: Solver, top: float, bottom: float) -> bool:
+    """Take the free variables, and those on a bound that a correction of this size could free.
+
+    False if they do not all fit. The room then goes to the worst violators.
+    """
+    dual, working = solver.dual, solver.working
+    wanted, margin = dual.size, MARGIN * (top - bottom)
+    if not working.is_whole and dual.size > WHOLE_EXTRA:
+        wanted = _list_candidates(solver, bottom - margin, top + margin)
+    working.is_whole = dual.size <= minimum(working.capacity, WHOLE_FACTOR * wanted + WHOLE_EXTRA)
+    working.members = dual.size if working.is_whole else wanted
+    if wanted > working.capacity:
+        working.members = _list_worst(solver, top, bottom)
+    working.size = round_up(working.members)
+    if not working.is_whole:
+        _find_pieces(dual, working)
+    clear_block(solver)
+    _copy_in(solver, 0.5 * (top + bottom))
+    solver.effort += 300.0 + 4.0 * dual.size
+    return wanted <= working.capacity
+
+
+@inlined
+def _of_members(working: WorkingSet, values: Doubles, first: int) -> Lanes:
+    if working.is_whole:
+        return load(values, first)
+    is_member = lane_numbers() < working.members - first
+    return where(is_member, gather(values, working.variables, first), 0.0)
+
+
+@inlined
+def _copy_in(solver: Solver, centre: float) -> None:
+    dual, working, factor, diagonal = (
+        solver.dual,
+        solver.working,
+        solver.factor,
+        solver.geometry.diagonal,
+    )
+    factor.size, factor.dropped, factor.ridge = 0, 0, 0.0
+    for first in vectors(0, working.size):
+        beta, low = _of_members(working, dual.beta, first), _of_members(working, dual.low, first)
+        high, residual = (
+            _of_members(working, dual.high, first),
+            _of_members(working, dual.residual, first),
+        )
+        store(working.beta, first, beta)
+        store(working.low, first, low)
+        store(working.high, first, high)
+        # Single precision is ample for residuals that are measured from the bias.
+        store(working.residual, first, narrow(residual - centre))
+        store(
+            working.rise_shift,
+            first,
+            narrow(where(beta < high, rise_shift(beta, dual.epsilon), -BLOCKED)),
+        )
+        store(
+            working.fall_shift,
+            first,
+            narrow(where(beta > low, fall_shift(beta, dual.epsilon), BLOCKED)),
+        )
+        store(working.visits, first, 0)
+        store(factor.row_of, first, -1)
+        if solver.transformation.kind == DECAY:
+            store(working.diagonal, first, 1.0)
+        elif working.is_whole:
+            store(working.diagonal, first, load(diagonal, row_of(dual, first)))
+        else:
+            store(working.diagonal, first, gather(diagonal, working.rows, first))
+    if solver.transformation.kind != DECAY:
+        training_values(solver.transformation, working.diagonal, working.diagonal, working.size)
+        factor.least_diagonal = 0.01 * _usual_diagonal(working)
+
+
+@inlined
+def _usual_diagonal(working: WorkingSet) -> float:
+    """About the geometric mean of what is above zero: a float's bits are nearly its logarithm."""
+    bits, count = 0, 0
+    for first in vectors(0, working.size):
+        diagonal = load(working.diagonal, first)
+        bits += total(widen(to_bits(maximum(diagonal, 0.0))))
+        count += count_true(true_lanes(diagonal > 0.0))
+    return largest(from_bits(repeat(np.int32(bits // count)))) if count else 1.0
+
+
+@inlined
+def set_variable(working: WorkingSet, place: int, value: float, epsilon: float) -> None:
+    working.beta[place] = value
+    rising, falling = epsilon if value < 0.0 else -epsilon, -epsilon if value > 0.0 else epsilon
+    working.rise_shift[place] = rising if value < working.high[place] else -BLOCKED
+    working.fall_shift[place] = falling if value > working.low[place] else BLOCKED
+
+
+@compiled
+def accept_working_set(solver: Solver) -> bool:
+    """Copy the new values back and update every residual. False if nothing has moved."""
+    working, target, sizes = solver.working, solver.moves.target, repeat(0.0)
+    for first in vectors(0, working.size):
+        sizes = maximum(sizes, absolute(load(working.beta, first)))
+    slack, snapped = ROUNDING * largest(sizes), target if working.is_whole else working.beta
+    for first in vectors(0, working.size):
+        beta = load(working.beta, first)
+        low, high = smooth_range(beta, load(working.low, first), load(working.high, first))
+        nearer = where(beta - low < high - beta, low, high)
+        # An outlier's huge polynomial kernel values make even its tiny coefficient count.
+        effect = minimum(beta - low, high - beta) * widen(
+            maximum(load(working.diagonal, first), 1.0)
+        )
+        store(snapped, first, where((effect < slack) & (absolute(beta) > 0.0), nearer, beta))
+    if not working.is_whole:
+        copy(solver.dual.beta, target, solver.dual.size)
+        for place in range(working.members):
+            target[working.variables[place]] = snapped[place]
+    return move_to_target(solver, False)

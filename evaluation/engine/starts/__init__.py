@@ -1,0 +1,1 @@
+"""Stored solutions, and the starts that are made of them."""
