@@ -16,6 +16,7 @@ from svmtune.evaluation.preprocessing.transformers import as_transformer
 
 # What an exported pipeline can hold besides the estimators and arrays that skops trusts.
 EXPORTED_TYPES = (
+    "functools.partial",  # skops checks the function inside it too
     "numpy.dtype",
     "scipy.sparse._csr.csr_matrix",
     "sklearn.gaussian_process.kernels.Matern",
