@@ -26,6 +26,7 @@ lint: $(VENV)/dev-$(FILES)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 benchmark: $(VENV)/run-$(FILES)
 	$(BIN)/python benchmarks/engine.py $(DATA)

@@ -1,30 +1,5 @@
-import ast
 import subprocess
 import sys
-from pathlib import Path
-
-import pytest
-
-ROOT = Path(__file__).parents[1]
-
-
-def imported_modules(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield node.module
-
-
-@pytest.mark.parametrize("layer", ["tuners", "evaluation"])
-def test_the_lower_layers_import_only_themselves(layer):
-    used = {
-        ".".join(module.split(".")[:2])
-        for path in (ROOT / layer).rglob("*.py")
-        for module in imported_modules(path)
-        if module.split(".")[0] == "svmtune"
-    }
-    assert used == {f"svmtune.{layer}"}
 
 
 def test_help_loads_no_heavy_library(tmp_path):
