@@ -30,7 +30,7 @@ def from_pipeline(pipeline: Any) -> FittedSVM:
         converged=True,
     )
     is_sparse = sparse.issparse(vectors)
-    blank = Preparation(np.zeros(0, bool), [], is_sparse)
+    blank = Preparation(np.zeros(0, bool), [], is_sparse, is_sparse, np.zeros(0))
     return FittedSVM(
         kernel,
         {name: getattr(svc, name) for name in (plain_name(axis.name) for axis in kernel.axes)},
@@ -53,6 +53,7 @@ def _read(step: Any, learnt: Preparation) -> Preparation:
             learnt = _read(numbers, learnt) if len(numeric) else learnt
             return replace(
                 learnt,
+                takes_sparse=False,
                 is_text=np.isin(np.arange(len(numeric) + len(text)), text),
                 levels=[levels.astype(object) for levels in encoder.categories_],
             )

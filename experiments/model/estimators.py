@@ -39,7 +39,7 @@ _MANUAL = """An SVM that searches for its own kernel and parameters, then refits
     ----------
     best_estimator_ : a plain scikit-learn pipeline, which predicts without svmtune.
     best_params_, best_score_, best_index_, cv_results_, n_splits_ : as in `GridSearchCV`.
-        `best_score_` is optimistic, since the search chose by it.
+        `best_score_` is optimistic, since the search chose by it. `scoring_` names its metric.
     description_ : the model in words.
     cv_ : the procedure that was used, such as "kf3", or "blocked3" for a series.
     importances_, importance_spreads_ : by column; measured on held-out rows, on first use.

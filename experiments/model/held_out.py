@@ -48,16 +48,21 @@ class HeldOut:
             return float(metric.measure(self.task.truth[rows], predictions, X)[0])
 
         @cache
-        def ranked(places: bytes) -> float:
-            at = np.frombuffer(places, np.intp)
-            return pooled(at) if self.task.can_score(self.rows[at]) else np.nan
+        def ranked(places: bytes) -> tuple[float, int]:
+            say = self.say(at := np.frombuffer(places, np.intp))
+            return pooled(at) if say else 0.0, say
 
         def by_fold(at: np.ndarray) -> float:
             parts = np.split(at, np.flatnonzero(np.diff(self.fold[at])) + 1)
-            scores = np.array([ranked(part.tobytes()) for part in parts])
-            return float(np.nanmean(scores)) if np.isfinite(scores).any() else np.nan
+            scores, says = np.transpose([ranked(part.tobytes()) for part in parts])
+            return float(scores @ says / says.sum()) if says.any() else np.nan
 
         return by_fold if metric.uses_decisions else pooled
+
+    def say(self, at: np.ndarray) -> int:
+        """How much a ranking of these rows tells: the rows of their smallest class."""
+        strata = self.task.strata
+        return int(np.bincount(strata[self.rows[at]], minlength=strata.max() + 1).min())
 
     def score(self, metric: Metric, at: np.ndarray | None = None) -> float:
         return self.scorer(metric)(np.arange(len(self.rows)) if at is None else at)

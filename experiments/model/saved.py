@@ -4,7 +4,7 @@ import copy
 import json
 import os
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -105,7 +105,9 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 def _read_format_1(pipeline: Any, slope: float | None, **record: Any) -> Model:
     from svmtune.evaluation.from_pipeline import from_pipeline
 
-    svm, calibration = from_pipeline(pipeline), None
+    layout, calibration = record["layout"], None
+    names = None if layout["sparse"] else layout["features"]
+    svm = replace(from_pipeline(pipeline), column_names=names)
     if slope is not None:
         calibration = Calibration(np.array([slope]), np.ones(len(svm.classes)), coupled=False)
     return Model(svm, task="classification", calibration=calibration, **record)

@@ -26,7 +26,6 @@ Progress = Callable[[int], object] | None  # gets the evaluations spent so far
 _SEARCH_SHARE = 0.6  # of the time that is left; the fits need the rest
 _LEAST_SECONDS = 0.05
 _UNEVEN = 1.5  # the largest class over the smallest
-_EVEN_METRIC = "balanced_accuracy"
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,16 +131,9 @@ def _search(recipe: Recipe, problem: Problem, deadline: float, on_progress: Prog
 def _train_for_probabilities(
     recipe: Recipe, problem: Problem, deadline: float, on_progress: Progress
 ) -> Trained:
-    """An SVM that gives up on a small class cannot rank its rows either. So where classes are
-    uneven, one that weighs them alike is tuned too, and the better probabilities win."""
     counted = problem.take(_weighed(recipe, problem).train)
-    weights, recipes = _class_weights(recipe, counted), [recipe]
-    labels, places, sizes = np.unique(counted.y, return_inverse=True, return_counts=True)
-    if _is_uneven(sizes * weights) or (_is_uneven(sizes) and recipe.metric != _EVEN_METRIC):
-        masses = np.bincount(places, counted.weights)
-        even = dict.fromkeys(problem.y.tolist(), 0.0)
-        even.update(zip(labels.tolist(), masses.mean() / masses, strict=True))
-        recipes.append(replace(recipe, class_weight=even, metric=_EVEN_METRIC))
+    weights = _class_weights(recipe, counted)
+    recipes = _recipes_to_try(recipe, problem, counted, weights)
     attempts = []
     for number, each in enumerate(recipes):
         ends = part_of(deadline, 1 / (len(recipes) + 0.3 - number))
@@ -150,6 +142,25 @@ def _train_for_probabilities(
     _, calibration, shifts, found = min(attempts, key=lambda attempt: attempt[0])
     svm = fit(found.choice, problem, deadline).shifted(shifts)
     return Trained(found, svm, attempts[0][-1].default, calibration)
+
+
+def _recipes_to_try(
+    recipe: Recipe, problem: Problem, counted: Problem, weights: np.ndarray
+) -> list[Recipe]:
+    """An SVM that gives up on a small class cannot rank its rows either. So where classes are
+    uneven, one that weighs them alike is tuned too, and the better probabilities win."""
+    labels, places, sizes = np.unique(counted.y, return_inverse=True, return_counts=True)
+    if not (_is_uneven(sizes) or _is_uneven(sizes * weights)):
+        return [recipe]
+    masses, task = np.bincount(places, counted.weights), recipe.task_of(problem)
+    even = dict.fromkeys(problem.y.tolist(), 0.0)
+    even.update(zip(labels.tolist(), masses.mean() / masses, strict=True))
+    splits = recipe.splits(problem, recipe.inner_procedure(problem), recipe.seed)
+    can_rank = task.pairs == 1 and all(task.can_score(rows) for split in splits for rows in split)
+    metric = "roc_auc" if can_rank else "balanced_accuracy"
+    balanced = replace(recipe, class_weight=even, metric=metric)
+    adds_nothing = not _is_uneven(sizes * weights) and not callable(recipe.metric)
+    return [balanced] if adds_nothing else [recipe, balanced]
 
 
 def _calibrated(

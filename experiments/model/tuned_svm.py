@@ -96,6 +96,7 @@ class TunedSVM(BaseEstimator):
         self.best_index_, self.best_params_ = found.result.best, found.params
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
         self.description_, self.cv_ = found.description, recipe.inner_procedure(problem)
+        self.scoring_ = trained.metric.name
         self.n_splits_, self.space_ = found.split_scores().shape[1], found.chosen.space
         self.edges_, self.timed_out_ = edges(found.chosen), found.result.timed_out
         if trained.on_edge and edge_matters(found.chosen):

@@ -33,12 +33,13 @@ def sections(tuning: Tuning) -> list[Section]:
 def mean_roc(tuning: Tuning) -> np.ndarray:
     """The folds' curves, averaged vertically: their models' decision values do not compare."""
     tuned, place = tuning.tuned, _positive_place(tuning)
-    rates, curves = np.linspace(0, 1, 501), []
+    rates, curves, says = np.linspace(0, 1, 501), [], []
     is_positive, values = tuned.truth == place, tuned.decisions[:, 0] * (-1 if place else 1)
     for at in (tuned.fold == fold for fold in np.unique(tuned.fold)):
-        if tuned.task.can_score(tuned.rows[at]):
+        if say := tuned.say(at):
+            says.append(say)
             curves.append(np.interp(rates, *roc_curve(is_positive[at], values[at])[:2]))
-    return np.array([[0, *rates], [0, *np.mean(curves, axis=0)]])
+    return np.array([[0, *rates], [0, *np.average(curves, 0, says)]])
 
 
 def thresholds(is_positive: np.ndarray, shares: np.ndarray, own: float) -> pd.DataFrame:
