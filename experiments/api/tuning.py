@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 from collections.abc import Mapping
 from contextlib import nullcontext
@@ -10,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from svmtune.evaluation import compile_engine, engine_is_compiled
 from svmtune.evaluation.data import load_dataset
 from svmtune.evaluation.preprocessing import Steps
 from svmtune.experiments.model.saved import MODEL_NAME
@@ -145,6 +147,9 @@ def tune(
         if verbose:
             print(dataset.describe(), flush=True)
         taken = time.monotonic() - began + _REPORT_SECONDS * (out is not None)
+        if verbose and not engine_is_compiled():
+            print("Compiling the engine, which only the first use does ...", file=sys.stderr)
+            compile_engine()
         planned = planned_evaluations(replace(recipe, task=dataset.task))
         with TuningBar(planned, verbose) as bar, within(time_limit, taken) as deadline:
             tuning = run_tuning(

@@ -65,7 +65,7 @@ def rivals(tuned: HeldOut, splits: Sequence[Split], metric: Metric) -> dict[str,
     for train, test in splits:
         means.append(np.full(len(test), np.average(y[train], weights=weights[train])))
         scaling = learn_scaling(table, train, "standard", fills_gaps=True)
-        X, new = (scaling.apply(*table.take(rows)[:2]) for rows in (train, test))
+        X, new = (scaling.apply(table.numbers[at], table.codes[at]) for at in (train, test))
         ridge = RidgeCV(_PENALTIES) if min(X.shape) <= _MOST_TO_DECOMPOSE else Ridge()
         if np.prod(X.shape) <= _MOST_TO_DECOMPOSE**2:
             X, new = dense(X), dense(new)

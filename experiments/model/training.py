@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from joblib import effective_n_jobs
 
+from svmtune.evaluation import compile_engine
 from svmtune.evaluation.blend import AnySVM
 from svmtune.evaluation.engine.interface import Fold
 from svmtune.evaluation.metrics import Metric
@@ -79,8 +80,6 @@ def within(limit: float | None, taken: float = 0.0) -> Iterator[float]:
         return
     if not limit > 0:
         raise ValueError(f"The time limit must be above 0 seconds, not {limit!r}.")
-    from svmtune.evaluation.engine.fast import compile_engine
-
     compile_engine()
     try:
         yield time.monotonic() + max(limit - taken, limit / 4)
