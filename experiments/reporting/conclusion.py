@@ -1,8 +1,10 @@
 """The one verdict, as the sentences and the table that the terminal and the page share."""
 
+from collections.abc import Callable
+
 import pandas as pd
 
-from svmtune.experiments.reporting.text import count, listing, p_text, score_text
+from svmtune.experiments.reporting.text import count, listing, p_text, score_text, size_text
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics.scale import Scale
 from svmtune.experiments.statistics.verdicts import Verdicts
@@ -19,7 +21,7 @@ _PHRASES = {
     "better": ("is better than", "are better than"),
     "worse": ("is worse than", "are worse than"),
     "equivalent": ("is equivalent to", "are equivalent to"),
-    "undecided": ("cannot be told apart from",) * 2,
+    "undecided": ("is undecided against", "are undecided against"),
 }
 
 
@@ -77,7 +79,10 @@ def _limits(verdicts: Verdicts) -> list[str]:
     undecided, sentences = verdicts.named("undecided"), []
     clear = verdicts.clear_gains.loc[lambda tests: tests["method"].isin(undecided), "dataset"]
     if len(clear) and verdicts.datasets > 1 and not verdicts.named("better"):
-        sentences.append(f"There is a clear gain on {listing(clear.unique(), 8)} alone.")
+        sentences.append(
+            f"There are clear gains on {listing(clear.unique(), 8)}, but not widely enough for a "
+            "verdict."
+        )
     if verdicts.basis == "folds":
         sentences.append(
             "This design is too small to decide more. "
@@ -98,6 +103,11 @@ def _limits(verdicts: Verdicts) -> list[str]:
 def margin_text(value: float, scale: Scale) -> str:
     """A tie margin or a threshold."""
     return f"{100 * value:.2g}%" if scale.relative else f"{value:.2g}"
+
+
+def score_format(scale: Scale) -> Callable[[float], str]:
+    """How scores on this scale are written."""
+    return size_text if scale.relative else score_text
 
 
 def gain_text(value: float, scale: Scale) -> str:
@@ -128,7 +138,12 @@ def verdict_table(analysis: Analysis) -> tuple[pd.DataFrame, dict]:
     gain = dict.fromkeys(
         ["gain", "single-CV gain", "nested gain"], lambda value: gain_text(value, analysis.scale)
     )
-    formats = {"mean": score_text, "mean rank": ".2f", "p (Holm)": p_text, "time ratio": ".3g"}
+    formats = {
+        "mean": score_format(analysis.scale),
+        "mean rank": ".2f",
+        "p (Holm)": p_text,
+        "time ratio": ".3g",
+    }
     return table.dropna(axis="columns", how="all"), formats | gain
 
 
@@ -137,7 +152,8 @@ def legend(analysis: Analysis) -> str:
     scale, verdicts = analysis.scale, analysis.verdicts
     if verdicts is None:
         return "The methods, in order of rank."
-    text = f"Gain is the mean lead over {analysis.baseline} on test rows"
+    text = "Ranks and wins are single CV's. " * (analysis.single_cv and len(analysis.scores) > 1)
+    text += f"Gain is the mean lead over {analysis.baseline} on test rows"
     text += ", as a share of the two scores' mean. " if scale.relative else ". "
     if verdicts.basis == "unchecked":
         return text.strip()

@@ -1,12 +1,12 @@
 """The short summary that a command prints."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from svmtune.experiments.reporting.conclusion import conclusion, legend, verdict_table
-from svmtune.experiments.reporting.text import cell_text, count, score_text
+from svmtune.experiments.reporting.conclusion import conclusion, legend, score_format, verdict_table
+from svmtune.experiments.reporting.text import cell_text, count
 from svmtune.experiments.statistics import Analysis
 
 WIDTH = 100
@@ -41,10 +41,10 @@ def _wrap(text: str) -> str:
     return textwrap.fill(_printable(text), WIDTH, break_on_hyphens=False, break_long_words=False)
 
 
-def _layout(table: pd.DataFrame) -> str:
+def _layout(table: pd.DataFrame, form: Callable[[float], str] | None = None) -> str:
     table = table.rename(index=_printable, columns=_printable).rename_axis(index=None, columns=None)
     widths = [len(name) + 1 for name in table.columns]
-    text = table.to_string(line_width=WIDTH, na_rep="-", float_format=score_text, col_space=widths)
+    text = table.to_string(line_width=WIDTH, na_rep="-", float_format=form, col_space=widths)
     return "\n".join(line.rstrip(" \\") for line in text.splitlines())
 
 
@@ -53,4 +53,5 @@ def _scores(analysis: Analysis, score: str) -> str:
     title += "" if analysis.scale.higher_is_better else " (lower is better)"
     if (hidden := len(analysis.scores) - MOST_DATASETS) > 0:
         title += f"; the report has {count(hidden, 'more data set')}"
-    return f"{_printable(title)}\n{_layout(analysis.scores.head(MOST_DATASETS))}"
+    table = _layout(analysis.scores.head(MOST_DATASETS), score_format(analysis.scale))
+    return f"{_printable(title)}\n{table}"

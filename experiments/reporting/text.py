@@ -1,5 +1,6 @@
 """Numbers and names as they are written in sentences and tables."""
 
+import math
 import numbers
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
@@ -61,11 +62,17 @@ def p_clause(p: float) -> str:
 
 
 def score_text(value: float) -> str:
-    """Four decimals, unless the value is far from the scale of an accuracy."""
-    size = abs(value)
-    decimals = 4 if size < 100 else 2 if size < 10_000 else 0
-    text = f"{value:.{decimals}f}" if size < 1e9 and not 0 < size < 1e-4 else f"{value:.2e}"
-    return text if size else "0.0000"
+    """Four decimals, unless they would hide a value far from the scale of an accuracy."""
+    return (
+        f"{round(value, 4) + 0:.4f}" if 1e-6 < abs(value) < 100 or not value else size_text(value)
+    )
+
+
+def size_text(value: float) -> str:
+    """Four significant digits, for a value in any units."""
+    if not 1e-3 <= abs(value) < 1e9:
+        return f"{value:.3e}" if value else "0"
+    return f"{value:.{max(3 - math.floor(math.log10(abs(value))), 0)}f}"
 
 
 def kass_raftery(two_ln_bf: float) -> str:

@@ -12,8 +12,8 @@ from svmtune.experiments.reporting.charts.layout import Styles, add_legend, labe
 from svmtune.experiments.reporting.style import plain_log_ticks
 
 ENDED: dict[str, Any] = {"marker": "", "linewidth": 0.5}
-LATER = 0.05  # of the budget: the part from here on sets the scale
-FAR_BEHIND = 4  # times the range of the other curves
+LATER = 0.2  # of the budget: the part from here on sets the scale
+FAR_BEHIND = 2  # times the range of the other curves
 
 
 def mean_curves(

@@ -10,7 +10,7 @@ from svmtune.experiments.reporting.charts.layout import method_styles, size_with
 from svmtune.experiments.reporting.conclusion import THRESHOLD_SOURCES, gain_text, margin_text
 from svmtune.experiments.reporting.page import Block, Chart, PageTable, Section
 from svmtune.experiments.reporting.sections.scores import under, with_names
-from svmtune.experiments.reporting.text import Format, kass_raftery, not_drawn, p_text
+from svmtune.experiments.reporting.text import Format, kass_raftery, listing, not_drawn, p_text
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics.wilcoxon import CORRECTIONS
 
@@ -84,6 +84,15 @@ def _excess_loss(analysis: Analysis, sizes: pd.DataFrame | None) -> list[Block]:
         f"number of methods. The threshold of equivalence is {threshold} "
         f"({THRESHOLD_SOURCES[scale.threshold_source]})."
     )
+    unseen = check.excess_loss if check and check.excess_loss is not None else table
+    one_sided = unseen.index[unseen["low"] * unseen["high"] > 0]
+    if analysis.verdicts and (
+        odd := [m for m in analysis.verdicts.named("undecided") if m in one_sided]
+    ):
+        caption += (
+            f" For {listing(odd)} an interval misses zero, which is not enough: a verdict also needs "
+            "unseen rows, enough data sets, and a difference that holds on most of them."
+        )
     formats = dict.fromkeys(LIMITS, partial(gain_text, scale=scale))
     blocks: list[Block] = [_table(analysis, "excess_loss", caption, formats, LIMITS)]
     if len(analysis.scores) < 2:

@@ -11,7 +11,14 @@ from svmtune.experiments.reporting.charts.layout import size_with_legend
 from svmtune.experiments.reporting.export import by_method, records
 from svmtune.experiments.reporting.page import Block, Chart, PageTable, Section
 from svmtune.experiments.reporting.sections.scores import means_table, under, with_names
-from svmtune.experiments.reporting.text import count, metric_name, p_clause, p_text, score_text
+from svmtune.experiments.reporting.text import (
+    count,
+    metric_name,
+    p_clause,
+    p_text,
+    score_text,
+    size_text,
+)
 from svmtune.experiments.results.study import StudyResults
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics.measures import measure
@@ -47,7 +54,7 @@ def measures_section(results: StudyResults, analysis: Analysis) -> tuple[Section
         # A user's name for a figure may be no name for a file.
         plain = column.isascii() and column.isidentifier() and column.islower()
         name = f"measure-{column if plain else place}"
-        text = "{:.1f}".format if column == "selected" else score_text
+        text = "{:.1f}".format if column == "selected" else score_text if sign > 0 else size_text
         blocks.append(means_table(name, found.summary, analysis, subject, sign, text))
         if len(analysis.scores) > 1:
             caption = f"The {subject} over all data sets."

@@ -15,8 +15,9 @@ from svmtune.experiments.reporting.charts.layout import (
     rows_height,
     size_with_legend,
 )
+from svmtune.experiments.reporting.conclusion import score_format
 from svmtune.experiments.reporting.page import Block, Chart, PageTable, Section
-from svmtune.experiments.reporting.text import MISSING, Format, p_text, score_text
+from svmtune.experiments.reporting.text import MISSING, Format, p_text
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics.ranks import rank_rows
 from svmtune.experiments.statistics.runs import CELL, cell_means, repeat_means
@@ -24,11 +25,6 @@ from svmtune.experiments.statistics.runs import CELL, cell_means, repeat_means
 LONG_TABLE = 60
 DATASETS_PER_CHART = 60
 MOST_CHARTED = 240
-FORMATS: dict[str, Format] = {
-    **dict.fromkeys(["mean", "sd", "best", "worst"], score_text),
-    "seconds": ".3g",
-    "p (Holm)": p_text,
-}
 
 
 def scores_section(analysis: Analysis, score: str, default: str | None) -> Section:
@@ -69,10 +65,10 @@ def means_table(
     analysis: Analysis,
     subject: str,
     sign: int | None = None,
-    text: Callable[[float], str] = score_text,
+    text: Callable[[float], str] | None = None,
 ) -> PageTable:
     """Data sets × methods. `sign` says which end is bold, if not that of the analysis's score."""
-    means = cell_means(summary, "mean")
+    text, means = text or score_format(analysis.scale), cell_means(summary, "mean")
     means = means[[method for method in analysis.methods if method in means]]
     spread = cell_means(summary, "sd").reindex_like(means)
     cells = means.map(text, na_action="ignore").astype(object)
@@ -98,16 +94,18 @@ def _validation_and_test(analysis: Analysis) -> PageTable:
         "Validation and test scores of the chosen points. The gap, validation minus test, shows "
         "how far the search has fitted its own validation rows."
     )
-    formats = dict.fromkeys(shown, score_text)
+    formats = dict.fromkeys(shown, score_format(analysis.scale))
     return PageTable("validation-and-test", caption, shown, formats, data=table, folded=True)
 
 
 def _per_dataset(analysis: Analysis, subject: str) -> list[Block]:
     table = analysis.summary.filter([*CELL, "repeats", "mean", "sd", "best", "worst", "seconds"])
     table, tests = table.dropna(axis="columns", how="all"), analysis.per_dataset
+    formats: dict[str, Format] = {"seconds": ".3g", "p (Holm)": p_text}
+    formats |= dict.fromkeys(["mean", "sd", "best", "worst"], score_format(analysis.scale))
     caption = f"Each method's {subject}, over the repeats."
     if tests is None:
-        return [PageTable("per-dataset", caption, table, FORMATS, folded=True)]
+        return [PageTable("per-dataset", caption, table, formats, folded=True)]
     test = (
         "Wilcoxon's test over the repeats, which holds for the rows at hand and not for new ones"
         if analysis.marks_over_repeats
@@ -124,7 +122,7 @@ def _per_dataset(analysis: Analysis, subject: str) -> list[Block]:
         index=tests["method"].unique(), columns=["+", "=", "−"], fill_value=0
     )
     return [
-        PageTable("per-dataset", f"{caption} {marks}", table, FORMATS, folded=True),
+        PageTable("per-dataset", f"{caption} {marks}", table, formats, folded=True),
         PageTable(
             "per-dataset-counts", f"On how many data sets {marks}", with_names(counts, "method")
         ),

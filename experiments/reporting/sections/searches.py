@@ -78,8 +78,7 @@ def _convergence(analysis: Analysis, curves: pd.DataFrame, subject: str) -> list
         caption = (
             f"The best {subject} so far on each data set: the mean over runs, and a band between "
             "their quartiles, less what all methods share on a split. Each scale fits the curves "
-            "from a twentieth of the budget on; a method far behind is a marker at the edge."
-            + remark
+            "from a fifth of the budget on; a method far behind is a marker at the edge." + remark
         )
         draw = partial(
             charts.convergence,
