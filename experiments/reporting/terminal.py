@@ -43,8 +43,10 @@ def _wrap(text: str) -> str:
 
 def _layout(table: pd.DataFrame, form: Callable[[float], str] | None = None) -> str:
     table = table.rename(index=_printable, columns=_printable).rename_axis(index=None, columns=None)
-    widths = [len(name) + 1 for name in table.columns]
-    text = table.to_string(line_width=WIDTH, na_rep="-", float_format=form, col_space=widths)
+    # Scores continue below where they are too many, but a method's verdict stays on its line.
+    layout = {"line_width": WIDTH if form else None, "col_space": [len(name) + 1 for name in table]}
+    with pd.option_context("display.unicode.east_asian_width", True):
+        text = table.to_string(na_rep="-", float_format=form, **layout)
     return "\n".join(line.rstrip(" \\") for line in text.splitlines())
 
 

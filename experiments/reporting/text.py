@@ -86,6 +86,7 @@ def kass_raftery(two_ln_bf: float) -> str:
 
 def metric_name(name: str) -> str:
     """A metric as a reader would say it."""
-    spelt = {"r2": "R²", "roc_auc": "ROC AUC"}
-    spelt |= {short: short.upper() for short in ("f1", "mcc", "rmse", "mse", "mae", "mape")}
-    return spelt.get(name, name.replace("_", " "))
+    spelt = {
+        short: short.upper() for short in ("f1", "mcc", "roc", "auc", "rmse", "mse", "mae", "mape")
+    }
+    return " ".join((spelt | {"r2": "R²"}).get(word, word) for word in name.split("_"))

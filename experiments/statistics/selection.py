@@ -24,6 +24,7 @@ def mean_front(fronts: pd.DataFrame, sign: int) -> pd.Series:
 
     It starts at the least size that every run has reached, and ends where it stops improving.
     """
+    fronts = fronts[fronts["selected"] > 0]
     if fronts.empty:
         return pd.Series(dtype=float)
     scores = sign * fronts.pivot(index="selected", columns=SPLIT, values="validation")

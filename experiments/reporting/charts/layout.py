@@ -15,6 +15,7 @@ from svmtune.experiments.reporting.style import COLUMN, PAGE, series_style
 
 ROW = 0.135  # inches for one line of text
 LINE_LENGTH = 22  # characters
+_BREAKS = re.compile(r"(?<=[ _,:/-])|(?=\()|(?<=[a-z])(?=[A-Z])")
 ROUND_STEPS = [1, 2, 5, 10]
 Styles = Mapping[str, dict[str, Any]]
 
@@ -22,7 +23,7 @@ Styles = Mapping[str, dict[str, Any]]
 def label(name: str) -> str:
     """The whole name, on as many lines as it takes. Never cut, it is the same in every figure."""
     lines = [""]
-    for word in re.findall(r"[^\s_,(:/-]*[\s_,(:/-]?", " ".join(name.split())):
+    for word in _BREAKS.split(" ".join(name.split())):
         for piece in [word] if _width(word) <= LINE_LENGTH else word:
             if _width((lines[-1] + piece).rstrip()) > LINE_LENGTH:
                 lines.append("")
@@ -58,7 +59,7 @@ def dots(style: dict[str, Any]) -> dict[str, Any]:
 
 
 def _legend_rows(names: Sequence[str], width: float) -> int:
-    return math.ceil(len(names) / max(1, int(width / (0.45 + 0.06 * _longest(names)))))
+    return math.ceil(len(names) / max(1, int(width / (0.42 + 0.058 * _longest(names)))))
 
 
 def size_with_legend(
@@ -86,8 +87,8 @@ def add_legend(figure: Figure, styles: Styles) -> None:
 
 
 def grid_shape(count: int) -> tuple[int, int]:
-    """Up to six panels fit one column, two abreast. More take the page's width."""
-    columns = min(count, 2) if count <= 6 else 4
+    """Two panels abreast fit one column. More take the page's width."""
+    columns = {1: 1, 2: 2, 3: 3, 4: 2, 5: 3, 6: 3, 9: 3}.get(count, 4)
     return math.ceil(count / columns), columns
 
 

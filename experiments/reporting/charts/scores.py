@@ -13,7 +13,6 @@ from svmtune.experiments.reporting.charts.layout import (
     dots,
     grid_shape,
     label,
-    method_styles,
     name_rows,
     panels,
 )
@@ -67,6 +66,7 @@ def sweep(
     means: pd.DataFrame,
     points: pd.DataFrame,
     level: list[str],
+    looks: Styles,
     across: str,
     up: str,
 ) -> None:
@@ -74,8 +74,8 @@ def sweep(
     numbers = pd.to_numeric(points["value"], errors="coerce")
     texts = points["value"].astype(str)
     places = numbers if numbers.notna().all() else pd.Series(texts.factorize()[0], texts.index)
-    styles = dict(method_styles([*points["line"].unique(), *level]))
-    styles |= {name: styles[name] | {"marker": "", "linewidth": 0.8} for name in level}
+    styles = {line: looks[str(first)] for first, line in points["line"].drop_duplicates().items()}
+    styles |= {name: looks[name] | {"marker": "", "linewidth": 0.8} for name in level}
     stack = figure.subplots(means.shape[1], squeeze=False, sharex=True)[:, 0]
     for axes, (title, values) in zip(stack, means.items(), strict=True):
         for line, own in places.sort_values().groupby(points["line"]):

@@ -76,7 +76,7 @@ def histograms(figure: Figure, histories: Mapping[str, pd.DataFrame], label: str
         axes.stairs(validation, edges, fill=True, color=COLOURS[6])
         axes.stairs(test, edges, color="black", linewidth=0.8)
     figure.supylabel("points", size="medium")
-    for axes in grid[-2:]:
+    for axes in grid[-grid_shape(len(grid))[1] :]:
         axes.set_xlabel(label)
     looks = {
         "validation": {"color": COLOURS[6], "linewidth": 5, "solid_capstyle": "butt"},

@@ -90,8 +90,8 @@ def _excess_loss(analysis: Analysis, sizes: pd.DataFrame | None) -> list[Block]:
         odd := [m for m in analysis.verdicts.named("undecided") if m in one_sided]
     ):
         caption += (
-            f" For {listing(odd)} an interval misses zero, which is not enough: a verdict also needs "
-            "unseen rows, enough data sets, and a difference that holds on most of them."
+            f" For {listing(odd)} an interval misses zero, which is not enough: a verdict also "
+            "needs unseen rows, enough data sets, and a difference that holds on most of them."
         )
     formats = dict.fromkeys(LIMITS, partial(gain_text, scale=scale))
     blocks: list[Block] = [_table(analysis, "excess_loss", caption, formats, LIMITS)]

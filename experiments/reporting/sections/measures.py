@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from svmtune.experiments.reporting.charts import scores as charts
-from svmtune.experiments.reporting.charts.layout import size_with_legend
+from svmtune.experiments.reporting.charts.layout import method_styles, size_with_legend
 from svmtune.experiments.reporting.export import by_method, records
 from svmtune.experiments.reporting.page import Block, Chart, PageTable, Section
 from svmtune.experiments.reporting.sections.scores import means_table, under, with_names
@@ -92,7 +92,15 @@ def sweeps_section(results: StudyResults, analysis: Analysis, score: str) -> Sec
             f"The {up} on {count(len(analysis.ranked_datasets), 'data set')}, against {option}."
             + " Other methods are level lines." * bool(level)
         )
-        draw = partial(charts.sweep, means=means, points=points, level=level, across=option, up=up)
+        draw = partial(
+            charts.sweep,
+            means=means,
+            points=points,
+            level=level,
+            looks=method_styles(analysis.methods),
+            across=option,
+            up=up,
+        )
         size = size_with_legend([*lines.unique(), *level], 0.4 + 1.6 * means.shape[1])
         table = points[["value"]].astype(str).join(means.rename(columns={"": up}))
         table = with_names(table.rename(columns={"value": option}), "method")

@@ -18,7 +18,7 @@ from svmtune.experiments.reporting.conclusion import (
 from svmtune.experiments.reporting.page import Block, Chart, Code, Lead, Note, PageTable, Section
 from svmtune.experiments.reporting.sections.ranks import diagram
 from svmtune.experiments.reporting.sections.scores import means_table, with_names
-from svmtune.experiments.reporting.text import listing, p_text
+from svmtune.experiments.reporting.text import listing
 from svmtune.experiments.statistics import Analysis
 
 
@@ -70,16 +70,15 @@ def rivals_section(analysis: Analysis, rivals: Sequence[str]) -> tuple[Section, 
     if not tables:
         return Section("Against the other rivals", []), {}
     table = pd.concat(tables, names=["against", "method"])[["gain", "holm", "verdict"]]
-    table = table.drop(index=analysis.baseline, level="method", errors="ignore")
+    table = table.drop(index=analysis.baseline, level="method", errors="ignore").reset_index()
+    texts = [f"{row.verdict} ({gain_text(row.gain, analysis.scale)})" for row in table.itertuples()]
+    cells = table.assign(text=texts).pivot(index="method", columns="against", values="text")
+    order = [name for name in analysis.methods if name in cells.index]
+    cells = with_names(cells.reindex(index=order, columns=list(tables)).fillna(""), "method")
     caption = (
-        f"The same test against {listing(tables)}, since a search should have to beat a simpler "
-        "method. p is corrected for all rows of this table together."
+        f"Each row's verdict and gain against {listing(tables)}, since a search should "
+        "have to beat a simpler method. The test is the same, corrected for the whole table."
     )
-    shown = table.reset_index().rename(columns={"holm": "p"})
-    formats: dict[str, Any] = {"gain": partial(gain_text, scale=analysis.scale), "p": p_text}
-    blocks = [PageTable("rivals", caption, shown, formats)] if len(table) else []
-    data = {
-        name: own["verdict"].drop(analysis.baseline, errors="ignore").to_dict()
-        for name, own in tables.items()
-    }
+    data = {name: dict(own[["method", "verdict"]].values) for name, own in table.groupby("against")}
+    blocks = [PageTable("rivals", caption, cells, data=table)] if len(table) else []
     return Section("Against the other rivals", blocks), data
