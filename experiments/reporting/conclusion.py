@@ -25,8 +25,8 @@ _PHRASES = {
 }
 
 
-def conclusion(analysis: Analysis) -> str:
-    """What was found, or why nothing can be, and what it would take."""
+def conclusion(analysis: Analysis, brief: bool = False) -> str:
+    """What was found, or why nothing can be, and (unless `brief`) what it would take."""
     methods, verdicts = analysis.methods, analysis.verdicts
     if not methods:
         return "No run has given a score, so nothing can be concluded."
@@ -43,7 +43,7 @@ def conclusion(analysis: Analysis) -> str:
         return (
             f"This design is too small to decide, however large the differences. {_size(verdicts)}"
         )
-    return " ".join(filter(None, [_findings(analysis, verdicts), *_limits(verdicts)]))
+    return " ".join([_findings(analysis, verdicts), *([] if brief else _limits(verdicts))])
 
 
 def _findings(analysis: Analysis, verdicts: Verdicts) -> str:
@@ -77,17 +77,17 @@ def _size(verdicts: Verdicts) -> str:
 
 def _limits(verdicts: Verdicts) -> list[str]:
     undecided, sentences = verdicts.named("undecided"), []
-    clear = verdicts.clear_gains.loc[lambda tests: tests["method"].isin(undecided), "dataset"]
-    if len(clear) and verdicts.datasets > 1 and not verdicts.named("better"):
+    clear = verdicts.clear_differences.loc[lambda tests: tests["method"].isin(undecided)]
+    if len(clear) and verdicts.datasets > 1:
         sentences.append(
-            f"There are clear gains on {listing(clear.unique(), 8)}, but not widely enough for a "
-            "verdict."
+            f"For {listing(clear['method'].unique(), 8)} the difference is clear on "
+            f"{listing(clear['dataset'].unique(), 8)}, but not widely enough for a verdict."
         )
     if verdicts.basis == "folds":
+        rest = " the rest" * (len(undecided) < len(verdicts.table))
+        sentences += [f"This design is too small to decide{rest}."] * bool(undecided)
         sentences.append(
-            "This design is too small to decide more. "
-            * bool(undecided)
-            + f"A verdict on data sets in general needs at least {verdicts.fewest_datasets} data "
+            f"A verdict on data sets in general needs at least {verdicts.fewest_datasets} data "
             "sets; more repeats do not replace them."
         )
     elif undecided and verdicts.basis == "too small":

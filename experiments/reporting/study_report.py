@@ -160,7 +160,8 @@ def _write(
     metric = metric_name("score" if definition.get("objective") else definition["metric"])
     score = f"{analysis.rank_by} {metric}"
     notes = [*cautions(analysis), *study_cautions(results, analysis)] + [
-        f"Within the {kernel} kernel alone ({kernel}/{PAGE_NAME}): {conclusion(part.analysis)}"
+        f"Within the {kernel} kernel alone ({kernel}/{PAGE_NAME}): "
+        + conclusion(part.analysis, brief=True)
         for kernel, part in (kernels or {}).items()
     ]
     sizes = results.datasets.set_index("dataset")[["rows", "features"]]

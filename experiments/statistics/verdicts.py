@@ -54,10 +54,10 @@ class Verdicts:
         return float(np.ceil(self.datasets * (needed / ndtri(p / 2)) ** 2))
 
     @property
-    def clear_gains(self) -> pd.DataFrame:
-        """The data sets and methods whose gain stands a correction for all such pairs."""
+    def clear_differences(self) -> pd.DataFrame:
+        """The data sets and methods whose difference stands a correction for all such pairs."""
         tests = self.fold_tests
-        return tests[(adjust(tests["p"], "holm") < ALPHA) & (tests["gain"] > 0)]
+        return tests[adjust(tests["p"], "holm") < ALPHA]
 
 
 @dataclass(frozen=True)

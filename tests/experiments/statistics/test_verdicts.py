@@ -72,7 +72,7 @@ def test_the_check_alone_does_not_overrule_single_cv(sets):
 def test_a_gain_on_one_set_does_not_outvote_a_loss_on_another():
     analysis = analyse(folds({"ga": [0.3, -0.1]}, sets=2))
     assert verdicts(analysis) == {"ga": "undecided"}
-    assert "clear gains on 0, but" in conclusion(analysis)
+    assert "clear on 0 and 1, but" in conclusion(analysis)
 
 
 def test_a_certain_difference_too_small_to_matter_is_equivalent():
