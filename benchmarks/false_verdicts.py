@@ -20,7 +20,7 @@ from svmtune.experiments.statistics.scale import Scale
 from svmtune.experiments.statistics.verdicts import Judge
 
 TUNERS, BUDGET, ROWS, COLUMNS = "random,pso,default", 50, 100, 8
-DRAWS = 400
+DRAWS = 300
 MANY_REPEATS = 10
 
 
@@ -42,7 +42,7 @@ def share_called_better(
     unseen: pd.DataFrame, single_cv: pd.DataFrame | None, test_share: float, size: int
 ) -> float:
     """Of the studies of `size` data sets, those in which some method is better than default."""
-    names, rng = unseen["dataset"].unique(), np.random.default_rng(0)
+    names, rng = np.array(unseen["dataset"].unique()), np.random.default_rng(0)
     draws = names[:, None] if size == 1 else [rng.choice(names, size, False) for _ in range(DRAWS)]
     called = []
     for draw in draws:

@@ -56,7 +56,7 @@ def visited_points(
             axes.plot(*default, **looks["default"])
         elif default is not None:
             axes.plot(default[0], 0.05, transform=axes.get_xaxis_transform(), **looks["default"])
-        choice = history.iloc[chosen[method] - 1]
+        choice = history.loc[chosen[method]]
         axes.plot(choice[across], choice[up], **looks["chosen"])
         axes.set(xlabel=across.replace("log2_", "log₂ "), ylabel=up.replace("log2_", "log₂ "))
     _keep_outer_labels(grid)

@@ -56,7 +56,9 @@ def _settings(methods: pd.DataFrame) -> PageTable:
     caption = (
         "The settings of every method. An option shown as auto follows the budget or the data."
     )
-    return PageTable("settings", caption, table.dropna(axis="columns", how="all"))
+    return PageTable(
+        "settings", caption, table.mask(table == "").dropna(axis="columns", how="all").fillna("")
+    )
 
 
 def _space_text(method: Any) -> str:
@@ -130,6 +132,8 @@ def _describe_data(results: StudyResults) -> list[str]:
         f"Each value was forecast {count(definition['horizon'] or 1, 'step')} ahead, from the last "
         f"{definition['lags']}.": definition["lags"],
         f"{steps} were fitted on training rows alone.": built_in and definition.get("preprocess"),
+        "With the kernel auto, each search also chose the kernel, the scaling and whether to learn "
+        "column weights, from its validation scores.": (results.methods["kernel"] == "auto").any(),
         "The target was standardised on training rows, and errors are in its own units.": (
             built_in and definition["task"] == "regression"
         ),

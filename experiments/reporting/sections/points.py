@@ -3,6 +3,7 @@
 import math
 from functools import partial
 from itertools import combinations
+from typing import Any
 
 import pandas as pd
 
@@ -33,10 +34,7 @@ def points_charts(
         return []
     repeat, fold = runs[["repeat", "fold"]].sort_values(["repeat", "fold"]).iloc[0]
     runs = runs[(runs["repeat"] == repeat) & (runs["fold"] == fold)].head(MOST_PANELS)
-    histories = {
-        method: results.history(show, method, repeat).query(f"fold == {fold}")
-        for method in runs["method"]
-    }
+    histories = {run.method: _history(results, run) for run in runs.itertuples()}
     absent = "no search" + f", or beyond the first {MOST_PANELS}" * (len(runs) == MOST_PANELS)
     axes = {
         name: list(own.columns.difference(_NO_AXES, sort=False)) for name, own in histories.items()
@@ -64,12 +62,14 @@ def points_charts(
             f"The points visited in the first search on {show}{why}"
             + f", seen along two of {count(most, 'dimension')}" * (most > 2)
             + "."
+            + " For auto, those of the kernel it chose."
+            * any("candidate" in h for h in shown.values())
             + not_drawn(analysis.methods, histories, absent)
             + not_drawn(histories, shown, "other axes")
         )
         size = grid_size(list(shown), 1.3 if len(shown) > 1 else 2.0, 1.1)
         suffix = f"-{len(found) + 1}" if found else ""
-        found.append(Chart(f"visited-points{suffix}", caption, draw, size))
+        found.append(Chart(f"visited-points{suffix}", caption, draw, size, folded=bool(found)))
 
     tested = {name: own for name, own in histories.items() if own["test"].notna().mean() > 0.9}
     if tested:
@@ -81,6 +81,15 @@ def points_charts(
         draw = partial(charts.histograms, histories=tested, label=metric)
         found.append(Chart("histograms", caption, draw, grid_size(list(tested), 1.1, 0.5)))
     return found
+
+
+def _history(results: StudyResults, run: Any) -> pd.DataFrame:
+    """By evaluation. Under kernel auto, only the chosen candidate's points share one surface."""
+    history = results.history(run.dataset, run.method, run.repeat)
+    history = history[history["fold"] == run.fold].set_index("evaluation", drop=False)
+    if "candidate" in history:
+        return history[history["candidate"] == history.at[run.best_evaluation, "candidate"]]
+    return history
 
 
 def _default_point(

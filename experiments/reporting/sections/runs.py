@@ -12,6 +12,7 @@ from svmtune.experiments.statistics.runs import CELL, SCORED
 def runs_section(results: StudyResults) -> Section:
     """What each method spent, and the runs that gave no full result."""
     blocks = [_effort(results), *_problems("problems", results.runs)] if len(results.runs) else []
+    blocks += _choices(results.runs)
     if results.check:
         blocks += _problems("nested-problems", results.check.runs, " of the nested check")
     return Section("Runs", blocks)
@@ -41,6 +42,18 @@ def _effort(results: StudyResults) -> PageTable:
         table.reset_index(),
         {"evaluations": ".5g", "seconds": ".3g"},
     )
+
+
+def _choices(runs: pd.DataFrame) -> list[Block]:
+    if "chosen_kernel" not in runs:
+        return []
+    kinds = runs.filter([*CELL, "chosen_kernel", "scaling", "column_weights"]).dropna(
+        subset="chosen_kernel"
+    )
+    table = kinds.groupby(list(kinds), sort=False, dropna=False).size().reset_index(name="runs")
+    table = table.rename(columns=lambda name: name.replace("_", " "))
+    caption = "What the kernel auto chose, and in how many runs."
+    return [PageTable("auto-choices", caption, table, folded=len(table) > LONG_TABLE)]
 
 
 def _problems(name: str, runs: pd.DataFrame, whose: str = "") -> list[Block]:
