@@ -27,7 +27,7 @@ MANY_REPEATS = 10
 def random_labels(count: int) -> dict[str, Any]:
     rngs = map(np.random.default_rng, range(count))
     return {
-        f"noise-{n}": (rng.normal(size=(ROWS, COLUMNS)), rng.permutation(ROWS) % 2)
+        f"noise-{n}": (rng.normal(size=(ROWS, COLUMNS)), rng.integers(2, size=ROWS))
         for n, rng in enumerate(rngs)
     }
 
@@ -71,7 +71,7 @@ def main() -> None:
 
         noise = study("noise", random_labels(given.sets), repeats=1)
         nested = {"protocol": "nested", "outer": "kf5", "resampling": "kf3"}
-        repeated = study("repeated", random_labels(given.sets // 2), repeats=MANY_REPEATS, **nested)
+        repeated = study("repeated", random_labels(given.sets // 3), repeats=MANY_REPEATS, **nested)
         gains = study("gains", samples_of("monks-2", given.sets // 12, 300), repeats=1)
         # However many repeats single CV has, the most that it can do is to agree with the check.
         designs = {

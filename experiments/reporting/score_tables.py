@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -77,10 +78,11 @@ def read_scores(
     else:
         spreads = [name for name in free if _SPREAD.fullmatch(name)]
         notes += [f"Left out as a spread: {listing(spreads)}."] if spreads else []
-        runs, score = _from_wide(table.drop(columns=spreads), roles, keep), None
+        runs, score = _from_wide(table.drop(columns=spreads), roles, keep, notes), None
 
     for role, kind in (("dataset", "data sets"), ("method", "methods")):
         runs[role] = _names(runs[role], role)
+        runs[role] = _one_spelling(runs, role, notes)
         names = [name for name in runs[role].unique() if name not in keep and _key(name)]
         # A method may well be called mean or median, if others are not derived from it.
         summaries = [name for name in names if _SUMMARY.fullmatch(_key(name))]
@@ -191,7 +193,9 @@ def _from_long(
     return runs, score
 
 
-def _from_wide(table: pd.DataFrame, roles: dict[str, str], keep: Sequence[str]) -> pd.DataFrame:
+def _from_wide(
+    table: pd.DataFrame, roles: dict[str, str], keep: Sequence[str], notes: list[str]
+) -> pd.DataFrame:
     # With methods down the side, the columns are the data sets.
     rows, columns = ("method", "dataset") if "method" in roles else ("dataset", "method")
     free = [name for name in table if name not in roles.values()]
@@ -202,12 +206,17 @@ def _from_wide(table: pd.DataFrame, roles: dict[str, str], keep: Sequence[str]) 
     ]
     free = [name for name in free if name not in counting]
     labels = [roles.pop(rows)] if rows in roles else []
-    # Names are preferred to numbers. Any other second column of text is refused below.
+    # Names are preferred to numbers.
     if free and _is_text(table[free[0]]) and not (labels and _is_text(table[labels[0]])):
         labels = [free.pop(0)]
     keys = pd.DataFrame({role: table[column] for role, column in roles.items()}, index=table.index)
     numbered = "scores" if roles else [f"row {n}" for n in range(1, len(table) + 1)]
     keys[rows] = table[[*labels, *counting][0]] if labels or counting else numbered
+    # Where names repeat, a column of text may be what tells their rows apart.
+    remarks = [name for name in free if table[name].count() and not _count_numbers(table[name])]
+    if remarks and not keys.duplicated().any():
+        free = [name for name in free if name not in remarks]
+        notes.append(f"Left out as text: {listing(remarks)}.")
     scores = pd.DataFrame({name: _numbers(table[name]) for name in free}).dropna(axis=1, how="all")
     if scores.empty:
         raise ValueError("The table has no scores. It needs a column for each method.")
@@ -220,8 +229,12 @@ def _from_wide(table: pd.DataFrame, roles: dict[str, str], keep: Sequence[str]) 
     return pd.concat(parts, ignore_index=True)
 
 
+def _count_numbers(cells: pd.Series) -> int:
+    return pd.to_numeric(cells, errors="coerce").count()
+
+
 def _is_text(cells: pd.Series) -> bool:
-    return pd.to_numeric(cells, errors="coerce").count() < cells.count() / 2
+    return _count_numbers(cells) < cells.count() / 2
 
 
 def _is_whole(cells: pd.Series) -> bool:
@@ -271,6 +284,20 @@ def _names(cells: pd.Series, role: str) -> pd.Series:
     if cells.isna().any():
         raise ValueError(f"A row has scores but no {role}. Fill that column in on every row.")
     return cells.map(lambda cell: f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip())
+
+
+def _one_spelling(runs: pd.DataFrame, role: str, notes: list[str]) -> pd.Series:
+    """IRIS and iris are one name, unless each has a score of its own for the same run."""
+    names = runs[role].copy()
+    plain = {
+        name: unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in set(names)
+    }
+    others = runs.filter(["dataset", "method", "repeat", "fold"]).drop(columns=role)
+    for _, spellings in names.groupby(names.map(plain)):
+        if spellings.nunique() > 1 and not others.loc[spellings.index].duplicated().any():
+            names[spellings.index] = spellings.mode()[0]
+            notes.append(f"Read as one name: {listing(spellings.unique())}.")
+    return names
 
 
 def _check_size(runs: pd.DataFrame) -> None:
