@@ -18,7 +18,8 @@ from svmtune.experiments.reporting.documents import (
     write_files,
 )
 from svmtune.experiments.reporting.page import PAGE_NAME
-from svmtune.experiments.reporting.score_tables import has_units, looks_like_loss, read_scores
+from svmtune.experiments.reporting.score_columns import has_units, looks_like_loss
+from svmtune.experiments.reporting.score_tables import read_scores
 from svmtune.experiments.reporting.sections.baseline import baseline_sections
 from svmtune.experiments.reporting.sections.methods import methods_section
 from svmtune.experiments.reporting.sections.opening import opening

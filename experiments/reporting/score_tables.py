@@ -10,32 +10,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from svmtune.experiments.reporting.score_columns import (
+    ROLE_NAMES,
+    check_header,
+    count_numbers,
+    counts_rows,
+    find_role,
+    is_derived,
+    is_text,
+    is_whole,
+    mean_of,
+    name_key,
+    off_scale,
+)
 from svmtune.experiments.reporting.text import listing
 
 MOST_METHODS = 100
 MOST_DATASETS = 2000
 
-_NAMES = {
-    "dataset": "dataset|data|problem|task|function|db|instance|benchmark|set|block",
-    "method": "method|algorithm|algo|classifier|regressor|estimator|model|learner|tuner"
-    "|optimi[sz]er|procedure|group",
-    "repeat": "repeat|repetition|rep|run|seed|trial|iteration|iter|resample",
-    "fold": "fold|split",
-    "score": "test|score|accuracy|value",
-}
 _EXTRAS = ("validation", "seconds", "correct", "wrong", "status")
 _ROW_NUMBERS = re.compile(r"(unnamed\d*|id|index|no|nr|)")
 _SUMMARY = re.compile(r"(mean|average|avg|median|total|sum|sd|std)?(ranks?)?|wtl|wintieloss")
 _SPREAD = re.compile(r".+[\W_](sd|std|stdev|se|sem|var|variance)\W?", re.I)
-_SIZE = re.compile(r"(n|no|num|numberof)?(row|sample|instance|feature|attribute|classe|size|dim)s?")
-_WITH_UNITS = "r?mse|mae|regret|cost"
-_NUMBER = r"[-+−]?[\d.,]*\d(?:[eE][-+−]?\d+)?(?: ?%)?"
-_PLUS_MINUS = r"(?:±|\+/?-|\$?\\pm\$?)"
-# A mean, then its spread, its rank or a test's marks: 97.5 ± 0.4, 73.9(2.0), 0.95*, 0.8 (3) +
-_ANNOTATED = re.compile(
-    rf"\**({_NUMBER})\**(?:\s*(?:{_PLUS_MINUS}\s*{_NUMBER}"
-    rf"|[(\[]\s*{_PLUS_MINUS}?\s*(?:{_NUMBER}|[-+−=≈])\s*[)\]]|[*†‡•◦+=≈−-]))*"
-)
 
 
 def read_scores(
@@ -62,7 +58,9 @@ def read_scores(
         raise ValueError(f"There is no column {absent[0]!r}. Choose from: {', '.join(table)}.")
     table = table.drop(columns=drop)
     free = [name for name in table if name not in (*named.values(), *keep)]
-    roles = {role: found for role in _NAMES if (found := named.get(role) or _find(free, role))}
+    roles = {
+        role: found for role in ROLE_NAMES if (found := named.get(role) or find_role(free, role))
+    }
     score = roles.pop("score", None)
 
     design: dict[str, Any] = {}
@@ -83,11 +81,11 @@ def read_scores(
     for role, kind in (("dataset", "data sets"), ("method", "methods")):
         runs[role] = _names(runs[role], role)
         runs[role] = _one_spelling(runs, role, notes)
-        names = [name for name in runs[role].unique() if name not in keep and _key(name)]
+        names = [name for name in runs[role].unique() if name not in keep and name_key(name)]
         # A method may well be called mean or median, if others are not derived from it.
-        summaries = [name for name in names if _SUMMARY.fullmatch(_key(name))]
+        summaries = [name for name in names if _SUMMARY.fullmatch(name_key(name))]
         if role == "method":
-            summaries = [name for name in summaries if _is_derived(runs, name)]
+            summaries = [name for name in summaries if is_derived(runs, name)]
         if summaries:
             runs = runs[~runs[role].isin(summaries)].reset_index(drop=True)
             notes.append(f"Left out as a summary of the {kind}: {listing(summaries)}.")
@@ -96,42 +94,14 @@ def read_scores(
     return runs
 
 
-def looks_like_loss(column: str) -> bool:
-    """Whether a column's name suggests that lower is better."""
-    return has_units(column) or _mentions(column, "err|errors?|loss|logloss|mape")
-
-
-def has_units(column: str) -> bool:
-    """Whether a column's name suggests an error in the target's units."""
-    return _mentions(column, _WITH_UNITS)
-
-
-def _mentions(column: str, words: str) -> bool:
-    return bool(re.search(f"(?<![a-z])({words})(?![a-z])", column.lower()))
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
-
-
-def _find(columns: Sequence[str], role: str) -> str | None:
-    patterns = (f"{word}s?(name|id|no|number)?" for word in _NAMES[role].split("|"))
-    return next((name for p in patterns for name in columns if re.fullmatch(p, _key(name))), None)
-
-
-def _mean_of(cell: Any) -> Any:
-    found = isinstance(cell, str) and _ANNOTATED.fullmatch(cell.strip())
-    return found[1] if found else cell
-
-
 def _open(source: Any, reading: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
     if isinstance(source, pd.DataFrame):
         named_rows = any(source.index.names) or not pd.api.types.is_integer_dtype(source.index)
-        table = source.reset_index(drop=not named_rows).map(_mean_of)
+        table = source.reset_index(drop=not named_rows).map(mean_of)
     else:
         from svmtune.evaluation.data import read_table
 
-        table = read_table(source, tidy=_mean_of, **{"header": True} | reading)
+        table = read_table(source, tidy=mean_of, **{"header": True} | reading)
     notes = list(table.attrs.get("notes", []))
     table = table.rename(columns=lambda column: str(column).strip()).dropna(how="all")
     if "column 2" not in table:  # only the first lacks a name: an index, as pandas and R write it
@@ -140,28 +110,16 @@ def _open(source: Any, reading: dict[str, Any]) -> tuple[pd.DataFrame, list[str]
         twice = table.columns[table.columns.duplicated()][0]
         raise ValueError(f"Two columns are called {twice!r}. Give each a name of its own.")
     if "header" not in reading and not isinstance(source, pd.DataFrame):
-        _check_header(table)
+        check_header(table)
     return table, notes
-
-
-def _check_header(table: pd.DataFrame) -> None:
-    """Methods may be called 25, 50 and 100. But names that could be scores need a question."""
-    first, scores = table.columns[0], table.iloc[:, 1:].select_dtypes("number")
-    names = pd.to_numeric(scores.columns.map(_mean_of).str.replace(",", "."), errors="coerce")
-    if scores.empty or names.isna().any() or not first or _find([first], "dataset"):
-        return
-    least, most = scores.min(axis=None), scores.max(axis=None)
-    if ((least - (most - least) <= names) & (names <= most + (most - least))).all():
-        raise ValueError(
-            f"The first row ({listing(table.columns, 4)}) could be names or scores. "
-            "Say which with --header or --no-header."
-        )
 
 
 def _from_long(
     table: pd.DataFrame, roles: dict[str, str], score: str | None, name: str
 ) -> tuple[pd.DataFrame, str]:
-    others = [c for c in table if c not in roles.values() and not _ROW_NUMBERS.fullmatch(_key(c))]
+    others = [
+        c for c in table if c not in roles.values() and not _ROW_NUMBERS.fullmatch(name_key(c))
+    ]
     if score is None and len(others) != 1:
         raise ValueError(
             f"Cannot tell which column has the scores. Give --score one of: {', '.join(others)}."
@@ -174,7 +132,7 @@ def _from_long(
         for column in others
         if column not in (score, *_EXTRAS)
         and table[column].nunique() > 1
-        and _is_whole(table[column])
+        and is_whole(table[column])
     ]
     if unexplained and runs.duplicated().any():
         raise ValueError(
@@ -202,70 +160,31 @@ def _from_wide(
     counting = [
         name
         for name in free
-        if name not in keep and (_ROW_NUMBERS.fullmatch(_key(name)) or _counts_rows(table[name]))
+        if name not in keep and (_ROW_NUMBERS.fullmatch(name_key(name)) or counts_rows(table[name]))
     ]
     free = [name for name in free if name not in counting]
     labels = [roles.pop(rows)] if rows in roles else []
     # Names are preferred to numbers.
-    if free and _is_text(table[free[0]]) and not (labels and _is_text(table[labels[0]])):
+    if free and is_text(table[free[0]]) and not (labels and is_text(table[labels[0]])):
         labels = [free.pop(0)]
     keys = pd.DataFrame({role: table[column] for role, column in roles.items()}, index=table.index)
     numbered = "scores" if roles else [f"row {n}" for n in range(1, len(table) + 1)]
     keys[rows] = table[[*labels, *counting][0]] if labels or counting else numbered
     # Where names repeat, a column of text may be what tells their rows apart.
-    remarks = [name for name in free if table[name].count() and not _count_numbers(table[name])]
+    remarks = [name for name in free if table[name].count() and not count_numbers(table[name])]
     if remarks and not keys.duplicated().any():
         free = [name for name in free if name not in remarks]
         notes.append(f"Left out as text: {listing(remarks)}.")
     scores = pd.DataFrame({name: _numbers(table[name]) for name in free}).dropna(axis=1, how="all")
     if scores.empty:
         raise ValueError("The table has no scores. It needs a column for each method.")
-    if columns == "method" and (odd := [name for name in _off_scale(scores) if name not in keep]):
+    if columns == "method" and (odd := [name for name in off_scale(scores) if name not in keep]):
         raise ValueError(
             f"The column {odd[0]!r} is unlike the other scores, as a size would be. Leave it out "
             f"with --drop, or call it a method with --keep. In doubt: {listing(odd)}."
         )
     parts = [keys.assign(**{columns: name}, test=scores[name]) for name in scores]
     return pd.concat(parts, ignore_index=True)
-
-
-def _count_numbers(cells: pd.Series) -> int:
-    return pd.to_numeric(cells, errors="coerce").count()
-
-
-def _is_text(cells: pd.Series) -> bool:
-    return _count_numbers(cells) < cells.count() / 2
-
-
-def _is_whole(cells: pd.Series) -> bool:
-    return not (pd.to_numeric(cells, errors="coerce") % 1 > 0).any()
-
-
-def _counts_rows(cells: pd.Series) -> bool:
-    numbers = pd.to_numeric(cells, errors="coerce").dropna()
-    return len(numbers) > 2 and numbers.iloc[0] in (0, 1) and (numbers.diff()[1:] == 1).all()
-
-
-def _off_scale(scores: pd.DataFrame) -> list[str]:
-    """Optimisers' errors may differ by any factor, so that alone is odd only if the rest agree."""
-    whole = scores.apply(_is_whole)
-    logs = np.log(scores.abs().where(scores != 0))
-    usual = scores.columns if whole.all() else scores.columns[~whole]
-    factors = np.exp(logs.sub(logs[usual].median(axis=1), axis=0).median().abs())
-    top = scores[usual].max().median()
-    beyond = scores.median() > (1 if top <= 1 else 100 if top <= 100 else np.inf)
-    odd = whole & ~whole.all() & ((factors > 1.5) | beyond)
-    odd |= (factors > 4) & ((factors[usual].median() < 1.5) | (len(usual) == 2 and whole.all()))
-    return [name for name in scores if odd[name] or _SIZE.fullmatch(_key(name))]
-
-
-def _is_derived(runs: pd.DataFrame, method: str) -> bool:
-    """Whether a column lies within the range of the others on every row, as their mean would."""
-    means = runs.pivot_table("test", "dataset", "method").reindex(columns=runs["method"].unique())
-    others = means.drop(columns=method)
-    return (
-        others.shape[1] > 1 and means[method].between(others.min(axis=1), others.max(axis=1)).all()
-    )
 
 
 def _numbers(cells: pd.Series) -> pd.Series:

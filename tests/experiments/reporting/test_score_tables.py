@@ -21,8 +21,10 @@ LAYOUTS = {
     "mean column": "dataset,ga,pso,Mean\niris,0.95,0.92,0.935\nwine,0.81,0.85,0.83\n",
     "numbers and names": "Instance,name,ga,pso\n7,iris,0.95,0.92\n3,wine,0.81,0.85\n",
     "remarks": "dataset,ga,pso,Remarks\niris,0.95,0.92,checked\nwine,0.81,0.85,\n",
-    "spellings": "data,model,run,score\niris,ga,1,0.9\nIRIS,ga,2,1\nwine,ga,1,0.81\niris,pso,1,0.92\n"
-    "wine,pso,1,0.85\n",
+    "spellings": (
+        "data,model,run,score\niris,ga,1,0.9\nIRIS,ga,2,1\nwine,ga,1,0.81\n"
+        "iris,pso,1,0.92\nwine,pso,1,0.85\n"
+    ),
     "blocks": "blocks,groups,y\niris,ga,0.95\nwine,ga,0.81\niris,pso,0.92\nwine,pso,0.85\n",
     "iterations": (
         "classifier_name,dataset_name,iteration,accuracy\n"
