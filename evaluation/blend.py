@@ -20,7 +20,7 @@ class BlendedSVM:
         return self.members[0].coding
 
     @property
-    def classes(self) -> np.ndarray | None:
+    def classes(self) -> Any:
         return self.members[0].classes
 
     @property
@@ -28,7 +28,7 @@ class BlendedSVM:
         return all(member.converged for member in self.members)
 
     @property
-    def used_columns(self) -> np.ndarray | None:
+    def used_columns(self) -> Any:
         used = [member.used_columns for member in self.members]
         return None if used[0] is None else np.max(np.array(used), axis=0)
 

@@ -58,7 +58,7 @@ class FittedSVM:
         return self.predictions(X).decisions[0, :, :pairs]
 
     @property
-    def classes(self) -> np.ndarray | None:
+    def classes(self) -> Any:
         """The labels that it was trained on; None for numbers."""
         places = self.solution.classes
         return self.coding.decode(places) if len(places) else None
@@ -68,7 +68,7 @@ class FittedSVM:
         return self.solution.converged
 
     @property
-    def used_columns(self) -> np.ndarray | None:
+    def used_columns(self) -> Any:
         """The largest factor of each of the user's columns; None if a transformer hides it."""
         if not isinstance(learnt := self.preparation, Preparation):
             return None

@@ -45,7 +45,7 @@ class TuneResult(Tuning):
 
     @property
     def best_params(self) -> dict[str, Any]:
-        return self.last.found.params
+        return self.last.params
 
     @property
     def cautions(self) -> tuple[str, ...]:
@@ -160,7 +160,7 @@ def tune(
             "budget": planned,
             "kernel": getattr(kernel, "__name__", kernel),
             "blend": blend,
-            "space": space_text(tuning.last.found.chosen.space),
+            "space": space_text(tuning.last.chosen.space),
             "resampling": str(tuning.recipe.inner_procedure(tuning.tuned.task.problem)),
             "folds": len(tuning.folds),
             "outer": tuning.procedure,

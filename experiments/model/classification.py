@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from svmtune.evaluation.blend import AnySVM
 from svmtune.evaluation.data import NewRows
 from svmtune.evaluation.data.wording import quoted
 from svmtune.evaluation.engine.interface import Predictions
@@ -17,7 +18,7 @@ from svmtune.experiments.model.calibration import class_margins
 from svmtune.experiments.model.held_out import HeldOut
 from svmtune.experiments.model.intervals import Interval
 from svmtune.experiments.model.saved import Model
-from svmtune.experiments.model.training import Trained
+from svmtune.experiments.model.training import Tuned
 from svmtune.experiments.procedure import Recipe
 from svmtune.experiments.procedure.recipe import Split
 
@@ -71,7 +72,7 @@ def rivals(tuned: HeldOut, splits: Sequence[Split], metric: Metric) -> dict[str,
     return {"guessing": best}
 
 
-def details(tuned: HeldOut, folds: Sequence[Trained]) -> Details:
+def details(tuned: HeldOut, found: Sequence[Tuned], models: Sequence[AnySVM]) -> Details:
     task, truth = tuned.task, tuned.truth
     assert isinstance(task, Classification)
     counts = np.zeros((len(task.classes),) * 2, dtype=int)
@@ -80,7 +81,7 @@ def details(tuned: HeldOut, folds: Sequence[Trained]) -> Details:
     with np.errstate(invalid="ignore"):
         shares = {"precision": hits / predicted, "recall": hits / actual}
         per_class = {"rows": actual, **shares, "f1": 2 * hits / (actual + predicted)}
-    measures, probabilities = {}, _probabilities(tuned, folds)
+    measures, probabilities = {}, _probabilities(tuned, found, models)
     if len(task.classes) == 2:
         measures = {
             "auc": tuned.interval(task.metric("roc_auc")),
@@ -149,15 +150,17 @@ def _recall(tuned: HeldOut, place: int) -> Interval:
     return jackknife.interval(jackknife.scores(lambda kept: is_hit[kept].mean()), (0, 1), len(at))
 
 
-def _probabilities(tuned: HeldOut, folds: Sequence[Trained]) -> np.ndarray | None:
+def _probabilities(
+    tuned: HeldOut, found: Sequence[Tuned], models: Sequence[AnySVM]
+) -> np.ndarray | None:
     assert tuned.task.classes is not None
     shares = np.zeros((len(tuned.rows), len(tuned.task.classes)))
-    for number, fold in enumerate(folds):
+    for number, (fold, svm) in enumerate(zip(found, models, strict=True)):
         if fold.calibration is None:
             return None
         at = np.flatnonzero(tuned.fold == number)
-        decisions = fold.svm.decisions(take_rows(tuned.task.problem.X, tuned.rows[at]))
-        known = np.searchsorted(tuned.task.classes, fold.svm.classes)
+        decisions = svm.decisions(take_rows(tuned.task.problem.X, tuned.rows[at]))
+        known = np.searchsorted(tuned.task.classes, svm.classes)
         shares[np.ix_(at, known)] = fold.calibration.probabilities(decisions)
     return shares
 

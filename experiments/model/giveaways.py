@@ -13,7 +13,7 @@ from svmtune.experiments.model.importances import strongest_columns
 from svmtune.experiments.procedure.recipe import Split
 
 _CANDIDATES = 100
-_ROWS = 5000
+_ROWS, _SPLITS = 5000, 20
 _CHANCE = 1e-3  # that any column of noise would do the same
 
 Judge = Callable[[np.ndarray, np.ndarray], str | None]
@@ -27,7 +27,7 @@ def find_giveaways(
     if isinstance(problem.X, KernelMatrix):
         return {}
     rows = np.sort(np.random.default_rng(0).permutation(size)[:_ROWS])
-    splits = [tuple(np.flatnonzero(np.isin(rows, part)) for part in split) for split in splits[:20]]
+    splits = [(_among(rows, train), _among(rows, test)) for train, test in splits[:_SPLITS]]
     X, targets, strata = take_rows(problem.X, rows), task.target_columns(rows), task.strata[rows]
     tested = targets[np.concatenate([test for _, test in splits])]
     shares = np.bincount(strata)[strata] / len(rows)
@@ -47,6 +47,10 @@ def find_giveaways(
             label = quoted(problem.y[rows[filled[0]]])
             found[names[place]] = f"is filled in only for class {label}"
     return found
+
+
+def _among(rows: np.ndarray, part: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.isin(rows, part))
 
 
 def _shares_of_equals(targets: np.ndarray) -> np.ndarray:

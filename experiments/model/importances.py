@@ -44,7 +44,7 @@ def measure_importances(
     share = min(size / sum(len(test) for _, test in splits), _MOST_SHUFFLES)
     tests = [_sample(test, task.strata, share, rng) for _, test in splits]
     donors = np.split(rng.permutation(np.concatenate(tests)), np.cumsum(list(map(len, tests)))[:-1])
-    plain, shuffled = [], []
+    plain, shuffled = [], list[dict[int, Any]]()
     for (train, _), test, donor, model in zip(splits, tests, donors, models, strict=True):
         rows, others = take_rows(X, test), take_rows(X, donor)
         plain.append(predictions_of(model, task, test, metric.uses_decisions, rows))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from svmtune.evaluation.blend import AnySVM
 from svmtune.evaluation.data import NewRows
 from svmtune.evaluation.engine.interface import Predictions
 from svmtune.evaluation.kernels import dense
@@ -22,7 +23,7 @@ from svmtune.experiments.model.conformal import Conformal
 from svmtune.experiments.model.held_out import HeldOut
 from svmtune.experiments.model.intervals import LEVEL, Interval
 from svmtune.experiments.model.saved import Model
-from svmtune.experiments.model.training import Trained
+from svmtune.experiments.model.training import Tuned
 from svmtune.experiments.procedure import Recipe
 from svmtune.experiments.procedure.recipe import Split
 
@@ -78,7 +79,7 @@ def rivals(tuned: HeldOut, splits: Sequence[Split], metric: Metric) -> dict[str,
     return {name: tuned.predicting(values) for name, values in found.items()}
 
 
-def details(tuned: HeldOut, folds: Sequence[Trained]) -> Details:
+def details(tuned: HeldOut, found: Sequence[Tuned], models: Sequence[AnySVM]) -> Details:
     predicted, actual, parts = tuned.values, tuned.truth, tuned.fold % _PARTS
     if not parts.any():  # one split: its first half of rows stands against its second
         parts = 2 * np.arange(len(parts)) // len(parts)

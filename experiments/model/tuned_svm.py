@@ -23,15 +23,16 @@ from svmtune.evaluation.problem import Problem
 from svmtune.evaluation.series import looks_like_series
 from svmtune.experiments.model.calibration import Calibration
 from svmtune.experiments.model.importances import measure_importances
+from svmtune.experiments.model.probabilities import search_for_probabilities
 from svmtune.experiments.model.training import (
-    Trained,
+    Tuned,
     make_recipe,
     refitting_splits,
-    train,
+    search_until,
     within,
 )
 from svmtune.experiments.procedure import Choice, fit
-from svmtune.experiments.procedure.boxes import edge_matters, edges
+from svmtune.experiments.procedure.boxes import edges
 
 _SAME_IN_A_RECIPE = (
     *("tuner", "budget", "space", "kernel", "blend", "features", "size_penalty"),
@@ -87,21 +88,21 @@ class TunedSVM(BaseEstimator):
         time = _times(options["time"], X, y)
         problem = recipe.readable(Problem(X, y, groups, time, sample_weight))
         recipe = recipe.settled(problem)
+        searcher = search_for_probabilities if options.get("probability") else search_until
         with within(options["time_limit"]) as deadline:
-            trained = train(recipe, problem, options.get("probability", False), deadline)
+            found = searcher(recipe, problem, deadline)
+            svm = found.finished(fit(found.choice, problem, deadline))
         names = list(getattr(X, "columns", range(math.prod(X.shape[1:]))))
-        found = trained.found
-        self._fit = _Fitted(trained.svm, trained.calibration, found.choice, problem, names)
-        self.cv_results_ = _results_table(trained)
+        self._fit = _Fitted(svm, found.calibration, found.choice, problem, names)
+        self.cv_results_ = _results_table(found)
         self.best_index_, self.best_params_ = found.result.best, found.params
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
-        self.description_, self.cv_ = found.description, recipe.inner_procedure(problem)
-        self.scoring_ = trained.metric.name
-        self.n_splits_, self.space_ = found.split_scores().shape[1], found.chosen.space
-        self.edges_, self.timed_out_ = edges(found.chosen), found.result.timed_out
-        if trained.on_edge and edge_matters(found.chosen):
-            advice = "A wider `space` may hold a better one."
-            warnings.warn(f"{trained.on_edge} {advice}", EdgeWarning, stacklevel=2)
+        self.description_, self.scoring_ = found.description, found.metric.name
+        self.cv_, self.n_splits_ = recipe.inner_procedure(problem), found.split_scores().shape[1]
+        self.space_, self.edges_ = found.chosen.space, edges(found.chosen)
+        self.timed_out_ = found.result.timed_out
+        if sentence := found.on_edge:
+            warnings.warn(sentence, EdgeWarning, stacklevel=2)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -149,7 +150,8 @@ class TunedSVM(BaseEstimator):
         return tags
 
     def _keep(self, arguments: dict[str, Any]) -> None:
-        vars(self).update({name: arguments[name] for name in self._get_param_names()})
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
 
     def _checked_target(self, y: np.ndarray) -> np.ndarray:
         raise NotImplementedError
@@ -187,9 +189,9 @@ def _times(time: str | None, X: Any, y: np.ndarray) -> np.ndarray | None:
     return np.arange(len(y)) if is_series else None
 
 
-def _results_table(trained: Trained) -> dict[str, Any]:
+def _results_table(found: Tuned) -> dict[str, Any]:
     """Every evaluation, in the form of `GridSearchCV.cv_results_`."""
-    params, by_split, means = trained.history, trained.found.split_scores(), trained.scores
+    params, by_split, means = found.history, found.split_scores(), found.scores
     losses = np.nan_to_num(-means.round(12), nan=np.inf)
     return {
         **{f"param_{name}": column.to_numpy() for name, column in pd.DataFrame(params).items()},

@@ -21,9 +21,10 @@ from svmtune.experiments.model.duplicates import Duplicates, find_duplicates
 from svmtune.experiments.model.giveaways import find_giveaways
 from svmtune.experiments.model.held_out import HeldOut, predictions_of
 from svmtune.experiments.model.importances import measure_importances
+from svmtune.experiments.model.probabilities import search_for_probabilities
 from svmtune.experiments.model.saved import Model
-from svmtune.experiments.model.training import Trained, part_of, train
-from svmtune.experiments.procedure import Recipe, fit
+from svmtune.experiments.model.training import Tuned, part_of, search_until
+from svmtune.experiments.procedure import Recipe, fit, outer_fold
 from svmtune.experiments.procedure.recipe import Split
 
 OUTER_FOLDS = 5
@@ -41,7 +42,7 @@ class Tuning:
     asked: Recipe  # as the user gave it
     recipe: Recipe  # with what the data decided
     procedure: str  # of the outer folds
-    last: Trained  # on all rows
+    last: Tuned  # the search on all rows
     model: Model
     tuned: HeldOut
     assessment: Assessment
@@ -91,27 +92,32 @@ def run_tuning(
     splits = duplicates.without_twins(splits)
     ranks = task.pairs == 1 or metric.uses_decisions
 
-    trained, untuned, count = [], [], len(splits)
-    for number, (rows, test) in enumerate(splits):
+    searcher = search_for_probabilities if probability else search_until
+    found, models, untuned, count = [], [], [], len(splits)
+    for number, split in enumerate(splits):
         ends = part_of(deadline, 1 / (count - number + _LAST_TUNING + _IMPORTANCES))
         report = partial(progress, f"outer fold {number + 1} of {count}", number, count + 1)
-        training, seed = problem.take(rows), derive_seed(recipe.seed, "inner", number)
+        seed, until = derive_seed(recipe.seed, "inner", number), part_of(ends, 0.9)
         report(0)
-        fold = train(replace(recipe, seed=seed), training, probability, part_of(ends, 0.9), report)
-        default = fit(fold.default, training, ends)
-        untuned.append(predictions_of(default, task, test, ranks))
-        trained.append(fold)
-    report = partial(progress, "all rows", count, count + 1)
-    report(0)
+        fold: Any = outer_fold(
+            recipe, problem, split, seed, searcher, deadline=until, on_progress=report
+        )
+        found.append(fold.found)
+        models.append(fold.found.finished(replace(fold, deadline=until).model()))
+        untuned.append(replace(fold, deadline=ends).predictions(fold.found.default, ranks))
     ends = part_of(deadline, _LAST_TUNING / (_LAST_TUNING + _IMPORTANCES))
-    last = train(recipe, problem, probability, ends, report)
+    last = searcher(
+        recipe, problem, ends, on_progress=partial(progress, "all rows", count, count + 1)
+    )
+    progress("the final fit", count + 1, count + 1, 0)
+    svm = last.finished(fit(last.choice, problem, ends))
 
     progress("scores and importances", count + 1, count + 1, 0)
-    tests, models = [test for _, test in splits], [fold.svm for fold in trained]
-    predicted = [predictions_of(svm, task, tests[at], ranks) for at, svm in enumerate(models)]
+    tests = [test for _, test in splits]
+    predicted = [predictions_of(each, task, tests[at], ranks) for at, each in enumerate(models)]
     tuned, names = HeldOut.of(task, tests, predicted), _column_names(dataset)
     rivals = {"default": HeldOut.of(task, tests, untuned), **own.rivals(tuned, splits, metric)}
-    details, everything = own.details(tuned, trained), [*trained, last]
+    details, searches = own.details(tuned, found, models), [*found, last]
     extras = {"calibration": last.calibration, "conformal": details.conformal}
     is_forecast = dataset.offset is not None  # whose lags are meant to tell much
     return Tuning(
@@ -120,16 +126,17 @@ def run_tuning(
         recipe=recipe,
         procedure=procedure,
         last=last,
-        model=Model(last.svm, dataset.layout, task.name, metric.name, task.positive, **extras),
+        model=Model(svm, dataset.layout, task.name, metric.name, task.positive, **extras),
         tuned=tuned,
         assessment=assess(tuned, rivals, metric, _defined(task, own.ALSO_SHOWN)),
         details=details,
-        folds=_folds_table(dataset, trained, tuned, metric),
+        folds=_folds_table(dataset, found, tuned, metric),
         importances=measure_importances(task, metric, splits, models, names, deadline),
         giveaways={} if is_forecast else find_giveaways(task, splits, names, own.giveaway),
         duplicates=duplicates,
-        unconverged=sum(each.found.unconverged + (not each.svm.converged) for each in everything),
-        timed_out=any(each.found.result.timed_out for each in everything),
+        unconverged=sum(each.unconverged for each in searches)
+        + sum(not each.converged for each in (*models, svm)),
+        timed_out=any(each.result.timed_out for each in searches),
     )
 
 
@@ -178,17 +185,17 @@ def _defined(task: Task, names: tuple[str, ...]) -> list[Metric]:
 
 
 def _folds_table(
-    dataset: Dataset, trained: list[Trained], tuned: HeldOut, metric: Metric
+    dataset: Dataset, found: list[Tuned], tuned: HeldOut, metric: Metric
 ) -> pd.DataFrame:
-    places = [np.flatnonzero(tuned.fold == number) for number in range(len(trained))]
-    table = pd.DataFrame([fold.found.params for fold in trained]).dropna(axis=1, how="all")
-    table.insert(0, "fold", range(1, len(trained) + 1))
+    places = [np.flatnonzero(tuned.fold == number) for number in range(len(found))]
+    table = pd.DataFrame([each.params for each in found]).dropna(axis=1, how="all")
+    table.insert(0, "fold", range(1, len(found) + 1))
     table.insert(1, "rows", list(map(len, places)))
     if dataset.groups is not None:
         groups = [pd.unique(dataset.groups[tuned.rows[at]]) for at in places]
         if max(map(len, groups)) == 1:
             table.insert(1, "group", np.concatenate(groups))
     return table.assign(
-        validation=[fold.validation for fold in trained],
+        validation=[each.validation for each in found],
         test=[metric.shown(tuned.score(metric, at)) for at in places],
     )

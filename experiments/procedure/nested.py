@@ -1,6 +1,7 @@
 """Nested cross-validation: a whole tuning, tested on rows that it never saw."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -65,11 +66,16 @@ class OuterFold:
 
 
 def outer_fold(
-    recipe: Recipe, problem: Problem, split: Split, seed: int, **searching: Any
+    recipe: Recipe,
+    problem: Problem,
+    split: Split,
+    seed: int,
+    searcher: Callable[..., Found] = search,
+    **searching: Any,
 ) -> OuterFold:
-    """Tune on the split's training rows alone, with inner splits from `seed`, as `search` does."""
+    """Tune on the split's training rows alone, with inner splits from `seed`."""
     problem, recipe = recipe.readable(problem), recipe.settled(problem)
     training = problem.take(np.asarray(split[0]))
-    found = search(replace(recipe, seed=seed), training, **searching)
+    found = searcher(replace(recipe, seed=seed), training, **searching)
     found.release()
     return OuterFold(recipe.task_of(problem), split, training, found)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from svmtune.evaluation.data.wording import counted, names_of, quoted
 from svmtune.experiments.model.workflow import Tuning
-from svmtune.experiments.procedure.boxes import edge_matters
 
 _SHOWN_GIVEAWAYS = 5
 
@@ -50,10 +49,7 @@ def _about_repeats(tuning: Tuning) -> Iterator[str]:
 
 
 def _about_search(tuning: Tuning) -> Iterator[str]:
-    found = tuning.last.found
-    yield from found.notes
-    if tuning.last.on_edge and edge_matters(found.chosen):
-        yield f"{tuning.last.on_edge} A wider --space may hold a better one."
+    yield from filter(None, [*tuning.last.notes, tuning.last.on_edge])
     if tuning.timed_out:
         yield "The time limit cut the search short, so another run may give another result."
     if tuning.unconverged:

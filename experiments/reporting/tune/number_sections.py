@@ -1,6 +1,7 @@
 """The page's sections on numbers: predictions, residuals and the forecast."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -66,7 +67,7 @@ def _draw_forecast(table: pd.DataFrame, time: str, target: str, figure: Figure) 
     axes.plot(places, table["actual"], color=GREY, label="actual")
     axes.plot(places[~is_ahead], forecasts[~is_ahead], color=COLOURS[0], label="held-out forecast")
     reach = np.nan_to_num(table["upper"].to_numpy() - forecasts, posinf=0)[is_ahead]
-    style = {"fmt": "o", "color": COLOURS[1], "markersize": 2.5, "elinewidth": 0.6}
+    style: Any = {"fmt": "o", "color": COLOURS[1], "markersize": 2.5, "elinewidth": 0.6}
     axes.errorbar(places[is_ahead], forecasts[is_ahead], reach, label="to come", **style)
     ticks = np.linspace(0, len(table) - 1, 6).astype(int)
     axes.set_xticks(ticks, table[time].iloc[ticks].map(str))
@@ -74,7 +75,7 @@ def _draw_forecast(table: pd.DataFrame, time: str, target: str, figure: Figure) 
     figure.legend(loc="outside upper center", ncols=3)
 
 
-def _dots(count: int) -> dict[str, float]:
+def _dots(count: int) -> dict[str, Any]:
     return {"markersize": 3 if count <= 500 else 1.8, "alpha": 0.6, "markeredgewidth": 0}
 
 

@@ -38,7 +38,7 @@ def write_tune_report(tuning: Tuning, settings: dict[str, Any], out: Path) -> Pa
         Section("Search", _search(tuning, settings)),
         Section("Data", dataset.describe().splitlines()),
     ]
-    subtitle = f"Predicting {quoted(dataset.target)} with {tuning.last.found.description}"
+    subtitle = f"Predicting {quoted(dataset.target)} with {tuning.last.description}"
     return write_page(out, f"A tuned SVM for {dataset.name}", sections, subtitle)
 
 
@@ -105,7 +105,7 @@ def _columns(tuning: Tuning) -> list[Block]:
 
 
 def _search(tuning: Tuning, settings: dict[str, Any]) -> list[Block]:
-    result, metric, history = tuning.last.found.result, tuning.last.metric, tuning.history
+    result, metric, history = tuning.last.result, tuning.last.metric, tuning.history
     weights = f" Class weights: {settings['class_weight']}." if settings["class_weight"] else ""
     formats = _PARAMETERS | _in_units(tuning, "validation", "test")
     return [

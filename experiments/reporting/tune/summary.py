@@ -18,7 +18,7 @@ SUMMARY_VERSION = 2
 
 
 def summarise(tuning: Tuning, settings: dict[str, Any]) -> dict[str, Any]:
-    scores, found = tuning.assessment, tuning.last.found
+    scores, found = tuning.assessment, tuning.last
     summary = {
         "format": SUMMARY_FORMAT,
         "format_version": SUMMARY_VERSION,

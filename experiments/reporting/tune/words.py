@@ -21,7 +21,7 @@ _SHOWN_COLUMNS = 5
 
 def describe(tuning: Tuning) -> str:
     """The result for the terminal."""
-    scores, found = tuning.assessment, tuning.last.found
+    scores, found = tuning.assessment, tuning.last
     metric = scores.metric
     lines = [
         f"Chosen: {found.description}, after {counted(found.result.evaluations, 'evaluation')}",
