@@ -31,6 +31,7 @@ class Preparation:
     centre: np.ndarray | None = None
     spread: np.ndarray | None = None
     factors: np.ndarray | None = None  # by prepared column; one of 0 is left out
+    differences: bool = False  # whether a numeric column loses the one before it, before scaling
 
     @property
     def all_origins(self) -> np.ndarray:
@@ -66,6 +67,8 @@ class Preparation:
         numbers = sparse.csr_matrix(numbers) if stays_sparse else dense(numbers)
         if self.medians is not None and has_gaps(numbers):
             _fill(numbers, self.medians)
+        if self.differences:
+            numbers = np.diff(numbers, prepend=0)
         if self.quantiles is not None:
             _rank(numbers, self.quantiles)
         if self.centre is not None:
@@ -92,13 +95,15 @@ def learn_scaling(table: Coded, drawn: np.ndarray, scaling: str, fills_gaps: boo
     """The levels, medians and scaling of the rows `drawn`."""
     numbers, codes = table.numbers[drawn], table.codes[drawn]
     takes_sparse = sparse.issparse(numbers)
-    if scaling == "ranks":
+    if scaling in ("ranks", "differences"):
         numbers = dense(numbers)
     many_levels = sum(map(len, table.levels)) * len(table.codes) > MAX_DENSE_ONE_HOT
     learnt: dict[str, Any] = {}
     if fills_gaps:
         learnt["medians"] = _medians(numbers)
         _fill(numbers, learnt["medians"])
+    if scaling == "differences":
+        numbers, learnt["differences"] = np.diff(numbers, prepend=0), True
     if scaling == "ranks":
         numbers.sort(axis=0)  # only each column's moments are still wanted, and this ranks faster
         learnt["quantiles"] = _quantiles(numbers)

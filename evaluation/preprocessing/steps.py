@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 # "auto" is "standard", unless kernel="auto" finds a better one.
-SCALINGS = ("standard", "ranks", "none", "auto")
-BUILT_IN_STEPS = ("standard", "ranks", "no-scale", "auto")
+SCALINGS = ("standard", "ranks", "none", "differences", "auto")
+BUILT_IN_STEPS = ("standard", "ranks", "no-scale", "differences", "auto")
 
 # (prepared training rows, their target columns, their weights) -> a factor for each column
 Weigher = Callable[[Any, np.ndarray, np.ndarray], np.ndarray]
@@ -44,8 +44,8 @@ def read_steps(preprocess: Any) -> Steps | None:
         return None
     if preprocess not in BUILT_IN_STEPS:
         raise ValueError(
-            "preprocess is 'auto', 'standard', 'ranks', 'no-scale', None or a scikit-learn "
-            f"transformer, not {preprocess!r}."
+            "preprocess is 'auto', 'standard', 'ranks', 'differences', 'no-scale', None or a "
+            f"scikit-learn transformer, not {preprocess!r}."
         )
     return Steps("none" if preprocess == "no-scale" else preprocess)
 

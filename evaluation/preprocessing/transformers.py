@@ -38,15 +38,17 @@ def make_preprocessor(X: Any, preprocess: Any = "standard") -> Any:
         return FunctionTransformer()
     X = as_table(X)
     quantiles = min(QUANTILES, X.shape[0]) if steps.scaling == "ranks" else 0
-    numbers = _number_steps(X.shape[1], sparse.issparse(X), quantiles, steps.scaling != "none")
-    return _beside_text(numbers, text_columns(X), "auto", sparse_threshold=0.05)
+    is_text, scales = text_columns(X), steps.scaling != "none"
+    differences = steps.scaling == "differences"
+    numbers = _number_steps(is_text, sparse.issparse(X), quantiles, differences, scales)
+    return _beside_text(numbers, is_text, "auto", sparse_threshold=0.05)
 
 
 def as_transformer(learnt: Preparation, names: list[str] | None, dense_output: bool) -> Any:
     """The fitted transformer that does what `learnt` does, to a table with these column names."""
     quantiles = 0 if learnt.quantiles is None else len(learnt.quantiles)
-    columns, scales = len(learnt.is_text), learnt.spread is not None
-    numbers = _number_steps(columns, learnt.takes_sparse, quantiles, scales)
+    differences, scales = learnt.differences, learnt.spread is not None
+    numbers = _number_steps(learnt.is_text, learnt.takes_sparse, quantiles, differences, scales)
     example = _example(learnt, names, max(quantiles, 1))
     levels = list(map(_as_categories, learnt.levels))
     whole = _beside_text(numbers, learnt.is_text, levels, float(learnt.is_sparse))
@@ -71,14 +73,19 @@ def _as_categories(levels: np.ndarray) -> np.ndarray:
     return numeric.to_numpy() if numeric.dtype.kind in "biuf" else levels
 
 
-def _number_steps(columns: int, is_sparse: bool, quantiles: int, scales: bool) -> Pipeline:
+def _number_steps(
+    is_text: np.ndarray, is_sparse: bool, quantiles: int, differences: bool, scales: bool
+) -> Pipeline:
     steps = [SimpleImputer(strategy="median", keep_empty_features=True)]
+    columns = np.count_nonzero(~is_text)
+    if differences and columns:
+        steps.append(_times(sparse.eye(columns) - sparse.eye(columns, k=1), dense_output=True))
     if quantiles and is_sparse:
         steps.append(_multiply(np.ones(columns), dense_output=True))
     if quantiles:
         steps.append(QuantileTransformer(n_quantiles=quantiles, subsample=None))
     if scales:
-        steps.append(StandardScaler(with_mean=bool(quantiles) or not is_sparse))
+        steps.append(StandardScaler(with_mean=bool(quantiles) or differences or not is_sparse))
     return make_pipeline(*steps)
 
 
@@ -98,7 +105,11 @@ def _beside_text(numbers: Any, is_text: np.ndarray, levels: Any, sparse_threshol
 def _multiply(factors: np.ndarray, dense_output: bool) -> FunctionTransformer:
     """Multiplies each column by its factor, and leaves out those of 0."""
     matrix = sparse.csr_matrix(sparse.diags(factors))[:, np.flatnonzero(factors)]
-    arguments = {"b": matrix, "dense_output": dense_output}
+    return _times(matrix, dense_output)
+
+
+def _times(matrix: Any, dense_output: bool) -> FunctionTransformer:
+    arguments = {"b": sparse.csr_matrix(matrix), "dense_output": dense_output}
     return FunctionTransformer(safe_sparse_dot, kw_args=arguments, validate=False)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from svmtune.evaluation.column_weights import ColumnWeigher
+from svmtune.evaluation.kernels import dense
 from svmtune.evaluation.preprocessing import Steps, read_steps
 from svmtune.evaluation.preprocessing.coding import code_table
 from svmtune.experiments.procedure.boxes import named_parameters
@@ -23,23 +24,39 @@ _TABLES = [
     ("rbf", "standard", True),
     ("linear", "standard", False),
 ]
-# Many columns usually share one unit, as pixels or channels do, and scaling would inflate noise.
-_WIDE = [*_TABLES, ("rbf", "none", False), ("linear", "none", False)]
+# Where many columns share one unit, as pixels do, scaling inflates those that hold only noise.
+_ONE_UNIT = [*_TABLES, ("rbf", "none", False)]
+_SPECTRA = [
+    ("rbf", "standard", False),
+    ("rbf", "differences", False),
+    ("linear", "standard", False),
+    ("rbf", "differences", True),
+    ("rbf", "ranks", True),
+    ("laplacian", "standard", True),
+]
 _MOSTLY_ZEROS = [
     ("rbf", "standard", False),
     ("rbf", "none", False),
     ("tanimoto", "none", False),
     ("linear", "none", False),
     ("rbf", "none", True),
-    ("linear", "standard", False),
+    ("laplacian", "standard", True),
 ]
-_WIDE_FROM = 100  # columns
-_MOST_FILLED = 0.25  # the share of cells that are not 0, up to which wide data are mostly zeros
+_WIDE_FROM = 40  # columns; narrower data are a table
+_MOST_FILLED = 0.25  # the share of cells that are not 0, in data that are mostly zeros
+_LEAST_SMOOTHNESS = 0.95  # the usual correlation of neighbouring columns, in spectra
+_MOST_UNEVEN = 30  # the largest spread over the median one, in columns of one unit
+_SAMPLE = 500  # rows from which those are judged
 _MOST_WEIGHTS = 20_000  # beyond this many columns, their dense copy is too large to weigh
 
 _KERNEL_WORDS = {"rbf": "an RBF", "laplacian": "a Laplacian", "tanimoto": "a Tanimoto"}
 _KERNEL_WORDS |= {"exponential": "an exponential", "poly": "a polynomial"}
-_SCALING_WORDS = {"standard": "standardised", "ranks": "rank-transformed", "none": "unscaled"}
+_SCALING_WORDS = {
+    "standard": "standardised columns",
+    "ranks": "the columns' ranks",
+    "differences": "standardised differences between neighbouring columns",
+    "none": "unscaled columns",
+}
 
 
 def searches_kernels(recipe: Recipe, tuner: Tuner) -> bool:
@@ -60,19 +77,14 @@ def list_candidates(recipe: Recipe, X: Any) -> list[Recipe]:
     """Recipes that suit these rows, whose labels are not read. A user's own scaling stays."""
     recipe, steps = replace(recipe, follows_data=True), read_steps(recipe.preprocess)
     if steps is None:
-        return [replace(recipe, kernel=kernel) for kernel in ("rbf", "linear")]
+        return [replace(recipe, kernel=kernel) for kernel in ("rbf", "laplacian", "linear")]
     table = code_table(X)
-    numbers, (rows, columns) = table.numbers, table.numbers.shape
-    cells = numbers.data if sparse.issparse(numbers) else numbers
-    listed = _TABLES if columns < _WIDE_FROM else _WIDE
-    if columns >= _WIDE_FROM and np.count_nonzero(cells) <= _MOST_FILLED * rows * columns:
-        has_counts = not (cells < 0).any()
-        listed = [each for each in _MOSTLY_ZEROS if has_counts or each[0] != "tanimoto"]
+    listed, columns = _suiting(table.numbers), table.numbers.shape[1]
+    if steps.select:  # a difference is no column that a user could name
+        listed = [each for each in listed if each[1] != "differences"]
     if steps.scaling != AUTO:
         fitting = [each for each in listed if each[0] != "tanimoto" or steps.scaling == "none"]
         listed = [(kernel, steps.scaling, is_weighed) for kernel, _, is_weighed in fitting]
-    if recipe.engine == "fast":  # until it has the other kernels
-        listed = [each for each in listed if each[0] in ("rbf", "linear")]
     can_weigh = 1 < columns + sum(map(len, table.levels)) <= _MOST_WEIGHTS
     weigher = ColumnWeigher() if can_weigh else None
     distinct = dict.fromkeys(
@@ -80,6 +92,24 @@ def list_candidates(recipe: Recipe, X: Any) -> list[Recipe]:
         for kernel, scaling, is_weighed in listed
     )
     return [replace(recipe, kernel=kernel, preprocess=each) for kernel, each in distinct]
+
+
+def _suiting(numbers: Any) -> list[tuple[str, str, bool]]:
+    rows, columns = numbers.shape
+    cells = numbers.data if sparse.issparse(numbers) else numbers
+    if columns < _WIDE_FROM:
+        return _TABLES
+    if np.count_nonzero(cells) <= _MOST_FILLED * rows * columns:
+        are_counts = not (cells < 0).any()
+        return [each for each in _MOSTLY_ZEROS if are_counts or each[0] != "tanimoto"]
+    sample = dense(numbers[:: max(rows // _SAMPLE, 1)])
+    known = np.maximum(np.count_nonzero(sample == sample, axis=0), 1)
+    sample = np.nan_to_num(sample - np.nansum(sample, axis=0) / known)
+    spreads = np.sqrt((sample**2).sum(axis=0))
+    shared = (sample[:, 1:] * sample[:, :-1]).sum(axis=0)
+    if np.mean(shared > _LEAST_SMOOTHNESS * spreads[1:] * spreads[:-1]) > 0.5:
+        return _SPECTRA
+    return _ONE_UNIT if spreads.max() <= _MOST_UNEVEN * np.median(spreads) else _TABLES
 
 
 def describe_steps(recipe: Recipe) -> dict[str, Any]:
@@ -99,7 +129,7 @@ def describe_svm(params: dict[str, Any]) -> str:
     values = ", ".join(f"{name} = {params[name]:.3g}" for name in names)
     phrase = f"an SVM with {kernel} kernel ({values})"
     if "scaling" in params and params["kernel"] != "precomputed":
-        phrase += f" on {_SCALING_WORDS[params['scaling']]} columns"
+        phrase += f" on {_SCALING_WORDS[params['scaling']]}"
     if params.get("column_weights"):
         phrase += ", weighted by automatic relevance determination"
     return phrase

@@ -23,6 +23,7 @@ from svmtune.tuners.tuner import Score
 # A first look at a candidate: (r, g, log2 epsilon), where g is log2 gamma minus the data's own
 # scale, and r = log2 C + min(g, 0). Nearly linear with a soft and a hard margin, curved, and local.
 FIRST_LOOK = np.array([(0, -4, -2), (7, -4, -4), (2, -0.5, -4), (2, 2.5, -4)])
+HARD, HARDER = 1, 5  # if that point is the best, as on spectra, log2 C goes up by this once more
 SURE_FINALISTS, MOST_FINALISTS = 2, 3
 CLOSE = 2.0  # standard errors, within which a candidate's score leaves it a chance
 MOST_WIDENINGS = 3
@@ -133,7 +134,10 @@ class Stages(Tuner):
             # Well below the scale, an RBF kernel is a linear one with 2 gamma times its C.
             log2_c = r - np.minimum(g, 0) if "log2_gamma" in box.names else r + scale + 1
             axes = {"log2_C": log2_c, "log2_gamma": scale + g, "log2_epsilon": log2_epsilon}
-            self._try(number, np.column_stack([axes[name] for name in box.names]))
+            points = np.column_stack([axes[name] for name in box.names])
+            self._try(number, points)
+            if number in self._bests and (self._bests[number].point == points[HARD]).all():
+                self._try(number, points[[HARD]] + HARDER * (np.array(box.names) == "log2_C"))
         ranked = sorted(self._bests.values(), key=lambda best: -best.score)
         close = self._close_to_the_best(ranked)[:MOST_FINALISTS]
         return [best.number for best in max(close, ranked[:SURE_FINALISTS], key=len)] or [0]

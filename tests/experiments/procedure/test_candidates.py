@@ -9,8 +9,12 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 from svmtune.evaluation.blend import svm_from_state
+from svmtune.evaluation.kernels import dense
 from svmtune.evaluation.problem import Problem
 from svmtune.experiments.procedure import TUNE, Choice, fit, outer_fold, search
 from svmtune.experiments.procedure.candidates import list_candidates
@@ -142,3 +146,19 @@ def test_a_search_blends_close_candidates():
     assert sum(shares) == pytest.approx(1)
     assert fold.found.description.startswith("a blend of")
     assert fold.score() > 0.93
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+def test_spectra_are_tried_as_differences_which_remove_a_baseline(form):
+    peaks, bump = rng.uniform(size=80), np.exp(-(((np.arange(50) - 20) / 2) ** 2))
+    baselines = 3 * rng.standard_normal((80, 1)) + rng.standard_normal((80, 50)).cumsum(1) / 20
+    problem = Problem(form(baselines + peaks[:, None] * bump), peaks > 0.5)
+    recipe = list_candidates(TUNE, problem.X)[1]
+    model = fit(Choice(recipe, np.array([3.0, -8.0])), problem)
+    judge = make_pipeline(StandardScaler(), SVC(C=8, gamma=2**-8))
+    differences = np.diff(dense(problem.X), prepend=0)
+    expected = judge.fit(differences, problem.y).decision_function(differences)
+    np.testing.assert_allclose(-model.decisions(problem.X)[:, 0], expected, atol=0.005)
+    np.testing.assert_allclose(
+        model.to_pipeline().decision_function(problem.X), expected, atol=0.005
+    )
