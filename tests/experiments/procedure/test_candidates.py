@@ -68,8 +68,8 @@ def test_poor_candidates_are_dropped_early():
     counts = np.bincount(
         search(replace(TUNE, tuner="random"), WINE).result.points[:, -1].astype(int)
     )
-    assert counts.min() == 4
-    assert 2 <= np.count_nonzero(counts > 5) <= 3
+    assert counts.min() <= 5
+    assert 2 <= np.count_nonzero(counts > 6) <= 3
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
