@@ -17,7 +17,7 @@ _WIDENING = 8  # doublings
 _BOUNDLESS = ("log2_C", "log2_gamma", "log2_epsilon")  # axes whose box is only a guess
 
 
-def make_box(recipe: Recipe, objective: Any) -> Space:
+def make_box(recipe: Recipe, objective: Any, is_baseline: bool = True) -> Space:
     """The kernel's box with the user's ranges in it; if it follows the data, at their distances."""
     if recipe.own_objective is not None:
         return own_space(recipe.space)
@@ -25,7 +25,8 @@ def make_box(recipe: Recipe, objective: Any) -> Space:
     box = replace(box, default=objective.default, hints=objective.hints)
     if not recipe.follows_data:
         return box
-    box = replace(box, default=objective.learner.scikit_learn_default)
+    if is_baseline:  # no other is worth preparing all rows for
+        box = replace(box, default=objective.learner.scikit_learn_default)
     # The kernel sees distances times gamma. Where it has no gamma, C takes that part.
     axis = "log2_gamma" if "log2_gamma" in box.names else "log2_C"
     if plain_name(axis) in map(plain_name, read_ranges(recipe.space)):

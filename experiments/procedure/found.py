@@ -1,6 +1,7 @@
 """What a search found."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,7 @@ class Found:
         parts = (f"{share:.0%} {describe_svm(params)}" for share, params in self.members)
         return f"a blend of {len(self.shares)} SVMs: {'; '.join(parts)}"
 
-    @property
+    @cached_property
     def chosen(self) -> SearchResult:
         """The chosen candidate's part of the history, on its own axes."""
         result = self.result

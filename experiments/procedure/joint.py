@@ -71,8 +71,8 @@ class JointObjective:
 
     def parted(self, point: Any) -> tuple[int, np.ndarray]:
         """A point's candidate, and the point as that candidate has it."""
-        ((number, _, own),) = self._by_candidate(point)
-        return number, own[0]
+        number = 0 if self._is_single else int(point[-1])
+        return number, np.asarray(point)[self._places(number)]
 
     def __call__(self, points: Any) -> np.ndarray:
         return self._gather("__call__", points)

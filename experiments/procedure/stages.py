@@ -86,7 +86,8 @@ class Stages(Tuner):
 
     def _box(self, number: int) -> Space:
         if number not in self.boxes:
-            box = make_box(self._joint.candidates[number][0], self._joint.objective(number))
+            recipe, _ = self._joint.candidates[number]
+            box = make_box(recipe, self._joint.objective(number), is_baseline=number == 0)
             self.boxes[number] = self._tuner.settle_space(box)
         return self.boxes[number]
 
