@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_wine, make_friedman1
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -115,8 +115,9 @@ def test_a_small_budget_holds(budget):
         ("classification", WINE),
         ("classification", Problem(TEXT, np.where(y == 1, "yes", "no"))),
         ("classification", Problem(sparse.csr_matrix(BITS), BITS[:, :9].sum(axis=1) > 0)),
+        ("regression", Problem(*make_friedman1(80, random_state=0))),
     ],
-    ids=["three classes", "text", "sparse"],
+    ids=["three classes", "text", "sparse", "numbers"],
 )
 def test_a_blend_is_its_members_mean_when_exported_shifted_or_restored(task, problem):
     recipes = list_candidates(replace(TUNE, task=task), problem.X)
