@@ -3,7 +3,6 @@
 import signal
 import sys
 import threading
-import time
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import joblib
 import psutil
 from tqdm import tqdm
 
+import svmtune.evaluation as evaluation
 from svmtune.experiments.memory import parse_memory
 from svmtune.experiments.results.records import Cell, Outcome, Record
 from svmtune.experiments.results.store import Store
@@ -20,10 +20,8 @@ from svmtune.experiments.study.costs import relative_cost
 from svmtune.experiments.study.plan import Plan
 from svmtune.experiments.study.workers.memory import share_memory
 from svmtune.experiments.study.workers.pool import run_on_workers
-from svmtune.experiments.study.workers.process import COMPILED, Worker
+from svmtune.experiments.study.workers.process import Worker
 from svmtune.tuners.tuner import require_count
-
-SLOW_START = 6.0  # seconds; a worker that loads the engine from its cache is ready sooner
 
 
 @dataclass(frozen=True)
@@ -76,17 +74,14 @@ def run_cells(
 
 
 def execute(plan: Plan, cells: list[Cell], resources: Resources, store: Store, show: bool) -> None:
+    if resources.cluster is None and plan.settings.engine == "fast":
+        compile_once(show)  # here, so that the workers only load it
     with (
         closing(_Progress(plan, cells, show)) as progress,
         _deferred_interrupt() as interrupted,
         closing(run_cells(plan, cells, resources)) as batches,
     ):
-        may_compile = show and resources.cluster is None and plan.settings.engine == "fast"
-        start = time.monotonic()
         for batch in batches:
-            if may_compile and not COMPILED.is_set() and time.monotonic() - start > SLOW_START:
-                tqdm.write("Preparing the SVM engine. Its first use compiles it, once.", sys.stderr)
-                may_compile = False
             if batch:
                 store.add(batch)
             progress.update(batch)
@@ -96,6 +91,13 @@ def execute(plan: Plan, cells: list[Cell], resources: Resources, store: Store, s
         interrupt = KeyboardInterrupt()
         interrupt.add_note("Every finished run is stored, and the same command resumes the study.")
         raise interrupt
+
+
+def compile_once(show: bool) -> None:
+    if not evaluation.engine_is_compiled():
+        if show:
+            tqdm.write("Compiling the SVM engine for this processor, once.", sys.stderr)
+        evaluation.compile_engine()
 
 
 @contextmanager

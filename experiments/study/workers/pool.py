@@ -80,7 +80,7 @@ def run_on_workers(
         yield from supervise(workers, [drive(worker) for worker in workers])
     finally:
         backlog.abandon()
-        for worker in workers:  # all at once, since one's thread may be waiting for another's
+        for worker in workers:  # all at once, since closing one waits for it
             worker.stop()
 
 

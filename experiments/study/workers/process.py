@@ -36,8 +36,6 @@ _ENVIRONMENT = {
     "MALLOC_TRIM_THRESHOLD_": str(2**26),
 }
 _KILLED_FROM_OUTSIDE = (-9, -15)
-_FIRST_WORKER = threading.Lock()
-COMPILED = threading.Event()
 
 
 class _WorkerDied(Exception):
@@ -124,19 +122,12 @@ class Worker:
             self._step = self._silence = 0.0
 
     def _order(self, cells: list[Cell], data: Callable[[str], bytes], seconds: float) -> None:
-        with _FIRST_WORKER:  # it compiles the engine alone, and the others load the result
-            if not COMPILED.is_set():
-                self._set_up()
-                COMPILED.set()
-        self._set_up()
-        dataset = cells[0].dataset
-        self._send((None if dataset == self._dataset else data(dataset), cells, seconds))
-        self._dataset = dataset
-
-    def _set_up(self) -> None:
         if not self._ready:
             self._send(self._setup)
             self._ready = bool(self._answer())
+        dataset = cells[0].dataset
+        self._send((None if dataset == self._dataset else data(dataset), cells, seconds))
+        self._dataset = dataset
 
     def _send(self, message: Any) -> None:
         try:

@@ -40,7 +40,6 @@ def serve(parent: int, pulse_file: str) -> None:
     with suppress(EOFError, BrokenPipeError):
         job, threads, memory = pickle.load(orders)
         runner = Runner(job, threads, memory, watch)
-        gc.freeze()  # or a full collection would walk through Numba in some run's time
         answer(READY)
         while True:
             data, cells, seconds = pickle.load(orders)

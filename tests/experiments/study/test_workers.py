@@ -198,11 +198,15 @@ def test_a_cap_that_cannot_be_kept_is_reported(ran, blobs, capsys):
     assert not capsys.readouterr().err
 
 
-def test_a_slow_start_is_explained_once(ran, blobs, monkeypatch, capsys):
-    monkeypatch.setattr("svmtune.experiments.study.execution.SLOW_START", -1)
-    monkeypatch.setattr("svmtune.experiments.study.execution.COMPILED.is_set", lambda: False)
-    compare(blobs(), "default", repeats=2)
-    assert capsys.readouterr().err.count("compiles") == 1
+@pytest.mark.parametrize(
+    ("compiled", "engine", "said"), [(False, "fast", 1), (True, "fast", 0), (False, "sklearn", 0)]
+)
+def test_compiling_is_announced_only_when_it_happens(
+    ran, blobs, monkeypatch, capsys, compiled, engine, said
+):
+    monkeypatch.setattr("svmtune.evaluation.engine_is_compiled", lambda: compiled)
+    compare(blobs(), "default", repeats=1, engine=engine, check=False)
+    assert capsys.readouterr().err.count("Compiling") == said
 
 
 def test_chunks_keep_to_one_data_set_and_what_comes_back_is_run():
