@@ -25,9 +25,10 @@ from svmtune.evaluation.data import load_dataset
 from svmtune.experiments.spaces import space_of_axes
 from svmtune.tuners import make_tuner, run_search
 
+# mafese fails if its unstratified validation rows lack a class, so no set has a rare one.
 SETS = (
-    "wine parkinsons conn-bench-sonar-mines-rocks ionosphere dermatology libras arrhythmia musk-1 "
-    "breast-cancer-wisc-diag statlog-vehicle statlog-german-credit"
+    "wine molec-biol-promoter parkinsons conn-bench-sonar-mines-rocks ionosphere dermatology "
+    "musk-1 synthetic-control breast-cancer-wisc-diag statlog-vehicle statlog-german-credit"
 )
 MAFESE = """
 import json, sys, time

@@ -24,7 +24,7 @@ from svmtune import load_study
 from svmtune.experiments.study.plan import make_plan
 from svmtune.experiments.study.protocols import Runner
 from svmtune.experiments.study.settings import gather_settings
-from svmtune.experiments.study.workers.watch import Pulse, Watch
+from svmtune.experiments.study.watch import Pulse, Watch
 
 # Runs of a few milliseconds, as in Wainer and Cawley's study: the hardest case for overhead.
 SHORT_RUNS = {"tuners": "grid", "budget": 110, "resampling": "kf5", "outer": "kf2"}

@@ -19,7 +19,7 @@ from svmtune.experiments.study import testing
 from svmtune.experiments.study.job import CHECKPOINTS, Job, Method, StudyData
 from svmtune.experiments.study.outcomes import make_outcome, pack_details
 from svmtune.experiments.study.rivals import LAST_VALUE, last_value_score
-from svmtune.experiments.study.workers.watch import Watch, Watched
+from svmtune.experiments.study.watch import Watch, Watched
 from svmtune.tuners import SearchResult, run_search
 
 

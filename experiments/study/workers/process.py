@@ -16,7 +16,7 @@ from typing import Any
 import psutil
 
 from svmtune.experiments.results.records import Cell, Outcome, Record
-from svmtune.experiments.study.workers.watch import Pulse
+from svmtune.experiments.study.watch import Pulse
 
 # Ctrl-C reaches the whole process group, and only the parent should act on it.
 _BOOT = (

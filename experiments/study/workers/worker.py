@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 
 import psutil
 
-from svmtune.experiments.study.workers.watch import Pulse, Watch
+from svmtune.experiments.study.watch import Pulse, Watch
 
 READY = "ready"
 _PR_SET_PDEATHSIG = 1

@@ -6,7 +6,7 @@ import pytest
 
 from svmtune.experiments.study import execution
 from svmtune.experiments.study.protocols import Runner
-from svmtune.experiments.study.workers.watch import Pulse, Watch
+from svmtune.experiments.study.watch import Pulse, Watch
 
 
 @pytest.fixture

@@ -25,8 +25,7 @@ from svmtune.experiments.study.workers.pool import Backlog
 # Scores its points, then waits for as long as a file tells it to.
 GATED = """
     import os, time
-    from functools import partial
-from pathlib import Path
+    from pathlib import Path
     from svmtune import Tuner
 
     class Gated(Tuner):
