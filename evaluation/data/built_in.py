@@ -1,21 +1,12 @@
 """Small data sets that need no download: scikit-learn's own, and ones that a rule defines."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
 _ROWS = 300
-
-
-@dataclass(frozen=True)
-class BuiltIn:
-    summary: str
-    make: Callable[[], pd.DataFrame]  # the features, then a column `class` or `target`
-    task: str = "classification"
 
 
 def _generator() -> np.random.RandomState:
@@ -123,100 +114,74 @@ def _measured(rule: Callable[..., np.ndarray], **ranges: tuple[float, float]) ->
     return _table(X, y + generator.normal(0, y.std() / 10, _ROWS), " ".join(ranges))
 
 
-def _sinc() -> pd.DataFrame:
-    return _measured(lambda x: np.sinc(x / np.pi), x=(-10, 10))
+def _throw(speed: np.ndarray, angle: np.ndarray, height: np.ndarray) -> np.ndarray:
+    up, along = speed * np.sin(np.radians(angle)), speed * np.cos(np.radians(angle))
+    return along * (up + np.sqrt(up**2 + 2 * 9.81 * height)) / 9.81
 
 
-def _sombrero() -> pd.DataFrame:
-    return _measured(lambda a, b: np.sinc(np.hypot(a, b) / np.pi), a=(-8, 8), b=(-8, 8))
+def _reach(shoulder: np.ndarray, elbow: np.ndarray, wrist: np.ndarray) -> np.ndarray:
+    return np.abs(1 + np.exp(1j * shoulder) * (1 + np.exp(1j * elbow) * (1 + np.exp(1j * wrist))))
 
 
-def _ishigami() -> pd.DataFrame:
-    return _measured(
-        lambda a, b, c: np.sin(a) * (1 + 0.1 * c**4) + 7 * np.sin(b) ** 2,
-        **dict.fromkeys("abc", (-np.pi, np.pi)),
-    )
+def _ishigami(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
+    return np.sin(a) * (1 + 0.1 * c**4) + 7 * np.sin(b) ** 2
 
 
-def _rosenbrock() -> pd.DataFrame:
-    return _measured(lambda a, b: (1 - a) ** 2 + 100 * (b - a**2) ** 2, a=(-2, 2), b=(-1, 3))
-
-
-def _projectile() -> pd.DataFrame:
-    def distance(speed: np.ndarray, angle: np.ndarray, height: np.ndarray) -> np.ndarray:
-        up, along = speed * np.sin(np.radians(angle)), speed * np.cos(np.radians(angle))
-        return along * (up + np.sqrt(up**2 + 2 * 9.81 * height)) / 9.81
-
-    return _measured(distance, speed=(5, 30), angle=(0, 90), height=(0, 20))
-
-
-def _robot_arm() -> pd.DataFrame:
-    return _measured(
-        lambda a, b, c: np.abs(1 + np.exp(1j * a) * (1 + np.exp(1j * b) * (1 + np.exp(1j * c)))),
-        **dict.fromkeys(("shoulder", "elbow", "wrist"), (-np.pi, np.pi)),
-    )
-
-
-def _regression(
-    summary: str, make: Callable[..., pd.DataFrame], *given: str, **settings: float
-) -> BuiltIn:
-    return BuiltIn(summary, partial(make, *given, **settings), "regression")
-
-
-def built_in_names(task: str) -> list[str]:
-    return [name for name, built_in in BUILT_IN.items() if built_in.task == task]
-
-
-BUILT_IN = {
-    "iris": BuiltIn("three irises (Fisher 1936)", partial(_from_scikit_learn, "load_iris")),
-    "wine": BuiltIn("three cultivars (Forina et al.)", partial(_from_scikit_learn, "load_wine")),
-    "breast-cancer": BuiltIn(
+# Each has a summary, and a maker of its table, whose last column is the target.
+Sets = dict[str, tuple[str, Callable[[], pd.DataFrame]]]
+_TURN = (-np.pi, np.pi)
+_CLASSIFICATION: Sets = {
+    "iris": ("three irises (Fisher 1936)", lambda: _from_scikit_learn("load_iris")),
+    "wine": ("three cultivars (Forina et al.)", lambda: _from_scikit_learn("load_wine")),
+    "breast-cancer": (
         "Wisconsin diagnostic (Wolberg, Street and Mangasarian)",
-        partial(_from_scikit_learn, "load_breast_cancer"),
+        lambda: _from_scikit_learn("load_breast_cancer"),
     ),
-    "monks-1": BuiltIn("head equals body, or jacket is 1 (Thrun et al. 1991)", partial(_monks, 1)),
-    "monks-2": BuiltIn("exactly two attributes are 1 (Thrun et al. 1991)", partial(_monks, 2)),
-    "balance-scale": BuiltIn("which way a scale tips (Siegler 1976)", _balance_scale),
-    "led": BuiltIn("seven-segment digits with 10% noise (Breiman et al. 1984)", _led),
-    "waveform": BuiltIn("noisy mixtures of triangular waves (Breiman et al. 1984)", _waveform),
-    "tic-tac-toe": BuiltIn(
-        "whether x has won, in every second endgame (after Aha 1991)", _tic_tac_toe
-    ),
-    "spirals": BuiltIn("two noisy spirals (after Lang and Witbrock 1988)", _spirals),
-    "checkerboard": BuiltIn(
-        "the squares of a 4 × 4 board", partial(_coloured, lambda a, b: np.floor(2 * a) + 2 * b)
-    ),
-    "rings": BuiltIn(
-        "the rings of a target", partial(_coloured, lambda a, b: 3.5 * np.hypot(a, b))
-    ),
-    "stripes": BuiltIn("diagonal stripes", partial(_coloured, lambda a, b: 2 * (a + b))),
-    "waves": BuiltIn("wavy bands", partial(_coloured, lambda a, b: 1.5 * b + np.sin(4 * a) / 2)),
-    "pinwheel": BuiltIn(
-        "ten sectors", partial(_coloured, lambda a, b: 5 / np.pi * np.arctan2(a, b))
-    ),
-    "octants": BuiltIn(
-        "the sign of a product of three of four columns",
-        partial(_coloured, lambda a, b, c, _: a * b * c, 4),
-    ),
-    "parity": BuiltIn("the parity of three of eight bits", _parity),
-    "shells": BuiltIn(
+    "monks-1": ("head equals body, or jacket is 1 (Thrun et al. 1991)", lambda: _monks(1)),
+    "monks-2": ("exactly two attributes are 1 (Thrun et al. 1991)", lambda: _monks(2)),
+    "balance-scale": ("which way a scale tips (Siegler 1976)", _balance_scale),
+    "led": ("seven-segment digits with 10% noise (Breiman et al. 1984)", _led),
+    "waveform": ("noisy mixtures of triangular waves (Breiman et al. 1984)", _waveform),
+    "tic-tac-toe": ("whether x has won, in every second endgame (after Aha 1991)", _tic_tac_toe),
+    "spirals": ("two noisy spirals (after Lang and Witbrock 1988)", _spirals),
+    "checkerboard": ("4 × 4 squares", lambda: _coloured(lambda a, b: np.floor(2 * a) + 2 * b)),
+    "rings": ("the rings of a target", lambda: _coloured(lambda a, b: 3.5 * np.hypot(a, b))),
+    "stripes": ("diagonal stripes", lambda: _coloured(lambda a, b: 2 * (a + b))),
+    "waves": ("wavy bands", lambda: _coloured(lambda a, b: 1.5 * b + np.sin(4 * a) / 2)),
+    "pinwheel": ("ten sectors", lambda: _coloured(lambda a, b: 5 / np.pi * np.arctan2(a, b))),
+    "octants": ("the sign of a product", lambda: _coloured(lambda a, b, c, _: a * b * c, 4)),
+    "parity": ("the parity of three of eight bits", _parity),
+    "shells": (
         "four nested shells of a normal distribution (Zhu et al. 2009)",
-        partial(_generated, "make_gaussian_quantiles", n_features=3, n_classes=4),
+        lambda: _generated("make_gaussian_quantiles", n_features=3, n_classes=4),
     ),
-    "diabetes": _regression("the disease's progress in a year (Efron et al. 2004)", _diabetes),
-    "friedman-1": _regression(
-        "five of ten columns matter (Friedman 1991)", _generated, "make_friedman1", noise=1
-    ),
-    "friedman-2": _regression(
-        "a circuit's impedance (Friedman 1991)", _generated, "make_friedman2", noise=125
-    ),
-    "friedman-3": _regression(
-        "a circuit's phase shift (Friedman 1991)", _generated, "make_friedman3", noise=0.1
-    ),
-    "sinc": _regression("sin(x) / x", _sinc),
-    "sombrero": _regression("sin(r) / r in the plane", _sombrero),
-    "ishigami": _regression("sines that interact (Ishigami and Homma 1990)", _ishigami),
-    "rosenbrock": _regression("a curved valley (Rosenbrock 1960)", _rosenbrock),
-    "projectile": _regression("how far a thrown stone flies", _projectile),
-    "robot-arm": _regression("the reach of an arm with three joints", _robot_arm),
 }
+_REGRESSION: Sets = {
+    "diabetes": ("the disease's progress in a year (Efron et al. 2004)", _diabetes),
+    "friedman-1": ("ten columns (Friedman 1991)", lambda: _generated("make_friedman1", noise=1)),
+    "friedman-2": ("impedance (Friedman 1991)", lambda: _generated("make_friedman2", noise=125)),
+    "friedman-3": ("phase shift (Friedman 1991)", lambda: _generated("make_friedman3", noise=0.1)),
+    "sinc": ("sin(x) / x", lambda: _measured(lambda x: np.sinc(x / np.pi), x=(-10, 10))),
+    "sombrero": (
+        "sin(r) / r in the plane",
+        lambda: _measured(lambda a, b: np.sinc(np.hypot(a, b) / np.pi), a=(-8, 8), b=(-8, 8)),
+    ),
+    "ishigami": (
+        "sines that interact (Ishigami and Homma 1990)",
+        lambda: _measured(_ishigami, a=_TURN, b=_TURN, c=_TURN),
+    ),
+    "rosenbrock": (
+        "a curved valley (Rosenbrock 1960)",
+        lambda: _measured(lambda a, b: (1 - a) ** 2 + 100 * (b - a**2) ** 2, a=(-2, 2), b=(-1, 3)),
+    ),
+    "projectile": (
+        "how far a thrown stone flies",
+        lambda: _measured(_throw, speed=(5, 30), angle=(0, 90), height=(0, 20)),
+    ),
+    "robot-arm": (
+        "the reach of an arm with three joints",
+        lambda: _measured(_reach, shoulder=_TURN, elbow=_TURN, wrist=_TURN),
+    ),
+}
+BY_TASK = {"classification": _CLASSIFICATION, "regression": _REGRESSION}
+BUILT_IN = _CLASSIFICATION | _REGRESSION

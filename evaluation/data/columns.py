@@ -36,6 +36,7 @@ class ColumnReader:
         self.rows = rows
         self.options = options
         self.notes: list[str] = []
+        self.date_order: str | None = None  # that of the dates last read
         self.units: dict[str, str] = {}
         shown = {options.decimal} if options.decimal else _decimal_marks(table)
         # The table's own decimal mark settles cells such as 1,234.

@@ -12,7 +12,6 @@ from svmtune.evaluation.data.dates import later_times
 from svmtune.evaluation.data.forecast import (
     ROW,
     SERIES,
-    STEPS_AHEAD,
     TIME,
     VALUE,
     Forecast,
@@ -22,6 +21,7 @@ from svmtune.evaluation.data.forecast import (
 from svmtune.evaluation.data.wording import counted, quoted
 
 Layout = Mapping[str, Any]
+STEPS_AHEAD = "steps ahead"
 # In the column ROW: one that is only there to be looked back on, and one that is being forecast.
 _NOT_ASKED, _ASKED = -2, -3
 
@@ -42,9 +42,9 @@ def joined(new: pd.DataFrame, is_dated: bool, layout: Layout, notes: list[str]) 
     parts, continued = [], False
     for key, rows in new.groupby(SERIES):
         past = tail[tail[SERIES] == key]
-        if len(past) and not is_dated:
-            rows = rows.assign(**{TIME: _place(rows, past, forecast, layout)})
         if len(past):
+            if not is_dated:
+                rows = rows.assign(**{TIME: _place(rows, past, forecast, layout)})
             # After a break, the end of training is not what came last.
             latest = later_times(past[TIME].to_numpy(), 2, forecast.has_dates)[-1]
             usual = past[TIME].iloc[-1] + np.diff(past[TIME]).max(initial=0)
@@ -106,9 +106,9 @@ def _place(
     ahead = later_times(times, len(rows), forecast.has_dates)
     for end in range(len(values), 2, -1):
         shared = min(end, len(known))
-        if values[end - 1] == known[-1] and np.array_equal(
-            values[end - shared : end], known[-shared:], equal_nan=True
-        ):
+        # A few equal counts may be chance.
+        is_telling = shared == len(known) or len(set(known[-shared:])) > 3
+        if is_telling and np.array_equal(values[end - shared : end], known[-shared:], True):
             before = -later_times(-times[::-1], end - shared, False)[::-1]
             return np.concatenate([before, times[-shared:], ahead])[: len(rows)]
     opening = layout["forecast"]["opening"][rows[SERIES].iloc[0]]

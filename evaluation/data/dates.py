@@ -12,6 +12,8 @@ from svmtune.evaluation.data.cells import is_date, is_missing_number
 from svmtune.evaluation.data.columns import ColumnReader
 from svmtune.evaluation.data.wording import names_of, quoted
 
+Order = str | None  # day-first or month-first, where the year comes last
+
 _PERIOD = re.compile(
     r"[12]\d{3}(?:[-/M](?:0?[1-9]|1[0-2])|[- ]?Q[1-4])|(?:0?[1-9]|1[0-2])[-/][12]\d{3}"
     r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[- ][12]\d{3}"
@@ -69,24 +71,26 @@ def find_time(
     return max(found, key=found.__getitem__, default=None)
 
 
-def read_time(reader: ColumnReader, position: int) -> tuple[np.ndarray, bool]:
+def read_time(reader: ColumnReader, position: int, usual: Order = None) -> tuple[np.ndarray, bool]:
     """Each row's time, NaN where it has none, and whether these are dates, as seconds."""
     codes, cells = pd.factorize(reader.text(position))
     sample = [cell for cell in cells[:200] if not is_missing_number(cell)]
     if not sample or not (are_dates(sample, share=0.5) or all(map(_COMPACT.fullmatch, sample))):
         return reader.numbers(position), False
     name = reader.table.names[position]
-    readings = [_seconds(spelt) for spelt in _year_first(cells, reader.options.date_order)]
-    readings = [seconds for seconds in readings if not np.isnan(seconds).all()] or readings
-    fewest = min(np.isnan(seconds).sum() for seconds in readings)
-    readings = [seconds for seconds in readings if np.isnan(seconds).sum() == fewest]
-    unread = [cell for cell in cells[np.isnan(readings[0])] if not is_missing_number(cell)]
+    spellings = _year_first(cells, reader.options.date_order)
+    readings = {order: _seconds(spelt) for order, spelt in spellings.items()}
+    fewest = min(np.isnan(seconds).sum() for seconds in readings.values())
+    readings = {order: each for order, each in readings.items() if np.isnan(each).sum() == fewest}
+    reader.date_order = usual if usual in readings else _settle(readings, name, cells[0])
+    seconds = readings[reader.date_order]
+    unread = [cell for cell in cells[np.isnan(seconds)] if not is_missing_number(cell)]
     if np.isin(codes, np.flatnonzero(pd.Index(cells).isin(unread))).mean() > _MOST_UNDATED:
         raise ValueError(
             f"Column {quoted(name)} holds dates, except for {names_of(unread, 3)}. Correct those, "
             "or use --time none."
         )
-    return np.append(_settle(readings, name, cells[0]), np.nan)[codes], True
+    return np.append(seconds, np.nan)[codes], True
 
 
 def without_gaps(reader: ColumnReader, column: str, time: np.ndarray, may_fill: bool) -> np.ndarray:
@@ -101,11 +105,11 @@ def without_gaps(reader: ColumnReader, column: str, time: np.ndarray, may_fill: 
     return pd.Series(time).ffill().bfill().to_numpy()
 
 
-def _year_first(cells: np.ndarray, order: str | None) -> list[list[str]]:
+def _year_first(cells: np.ndarray, order: str | None) -> dict[Order, list[str]]:
     """The cells with the year in front, once for each way in which 01/02/2024 may be meant."""
     parts = [_DAY_AND_MONTH.fullmatch(cell) for cell in cells]
     if not any(parts):
-        return [[re.sub(r"^(\d{4})(?:M|[- ](?=Q))", r"\1-", cell, flags=re.I) for cell in cells]]
+        return {None: [re.sub(r"(?i)^(\d{4})(?:M|[- ](?=Q))", r"\1-", cell) for cell in cells]}
 
     def spell(found: re.Match[str], day: int, month: int) -> str:
         century = "" if len(found[3]) == 4 else "19" if found[3] >= "69" else "20"
@@ -114,11 +118,12 @@ def _year_first(cells: np.ndarray, order: str | None) -> list[list[str]]:
         return f"{century}{found[3]}-{found[month]:0>2}-{found[day]:0>2}{found[4]}"
 
     orders = {"day-first": (1, 2), "month-first": (2, 1)}
-    return [
-        [spell(found, *places) if found else cell for found, cell in zip(parts, cells, strict=True)]
+    pairs = list(zip(parts, cells, strict=True))
+    return {
+        key: [spell(found, *places) if found else cell for found, cell in pairs]
         for key, places in orders.items()
         if order in (None, key)
-    ]
+    }
 
 
 def _seconds(cells: list[str]) -> np.ndarray:
@@ -137,14 +142,14 @@ def _seconds(cells: list[str]) -> np.ndarray:
     return seconds
 
 
-def _settle(readings: list[np.ndarray], name: str, example: str) -> np.ndarray:
+def _settle(readings: dict[Order, np.ndarray], name: str, example: str) -> Order:
     """Of two readings, the one that the rows are sorted by; if both agree, the more even."""
-    steps = [np.diff(seconds[~np.isnan(seconds)]) for seconds in readings]
-    if np.array_equal(np.argsort(readings[0]), np.argsort(readings[-1])):
-        return readings[int(np.argmin([np.abs(step).max(initial=0) for step in steps]))]
-    for seconds, step in zip(readings, steps, strict=True):
+    steps = {order: np.diff(seconds[~np.isnan(seconds)]) for order, seconds in readings.items()}
+    if len({np.argsort(seconds).tobytes() for seconds in readings.values()}) == 1:
+        return min(steps, key=lambda order: np.abs(steps[order]).max(initial=0))
+    for order, step in steps.items():
         if (step >= 0).all() or (step <= 0).all():
-            return seconds
+            return order
     raise ValueError(
         f"In column {quoted(name)}, dates such as {quoted(example)} could begin with the day or "
         "the month. Use --date-order day-first or --date-order month-first, or --time none."

@@ -20,7 +20,6 @@ from svmtune.evaluation.data.wording import counted, names_of, quoted
 
 # A history is a frame in time order: these columns, which no file can have, then the features.
 SERIES, TIME, VALUE, ROW = ["\0series", "\0time", "\0value", "\0row"]
-STEPS_AHEAD = "steps ahead"
 _FEWEST_ROWS = 10
 _SHORTEST_WINDOW = 30
 
@@ -50,10 +49,8 @@ class Forecast:
         }
         recent = (numbers - means).rename(columns={VALUE: f"{self.target}, the last"})
         text = history.drop(columns=[SERIES, TIME, ROW, *numbers]).groupby(series).ffill()
-        at_origin = pd.concat(
-            [recent.iloc[:, :1], pd.DataFrame(earlier), recent.iloc[:, 1:]], axis=1
-        )
-        X = pd.concat([at_origin, text], axis=1).groupby(series).shift(self.horizon)
+        at_origin = [recent.iloc[:, :1], pd.DataFrame(earlier), recent.iloc[:, 1:], text]
+        X = pd.concat(at_origin, axis=1).groupby(series).shift(self.horizon)
         has_lags = known.shift(self.horizon + self.lags - 1).notna().to_numpy()
         return X.astype(dict.fromkeys(text, object)), known.shift(self.horizon).to_numpy(), has_lags
 
@@ -111,16 +108,10 @@ def with_lags(dataset: Dataset, lags: int, horizon: int, has_dates: bool) -> Dat
     """The forecasting problem of a data set. Its `y` may have gaps, and its groups are series."""
     if not isinstance(dataset.X, pd.DataFrame):
         raise ValueError("--lags needs a table with a row for each time, not sparse data.")
-    forecast = Forecast(
-        lags,
-        horizon,
-        max(2 * lags, _SHORTEST_WINDOW),
-        dataset.target,
-        dataset.group_column,
-        dataset.time_column,
-        has_dates,
-    )
-    history = make_history(dataset.X, dataset.y, _times(dataset), dataset.groups)
+    window, columns = max(2 * lags, _SHORTEST_WINDOW), (dataset.group_column, dataset.time_column)
+    forecast = Forecast(lags, horizon, window, dataset.target, *columns, has_dates)
+    time = dataset.time if dataset.time is not None else row_numbers(dataset.groups, dataset.rows)
+    history = make_history(dataset.X, dataset.y, time, dataset.groups)
     usable = int((history.groupby(SERIES)[VALUE].count() - lags - horizon + 1).clip(0).sum())
     if usable < _FEWEST_ROWS:
         raise ValueError(
@@ -158,12 +149,6 @@ def with_lags(dataset: Dataset, lags: int, horizon: int, has_dates: bool) -> Dat
         notes=(*dataset.notes, note),
         layout={**dataset.layout, "forecast": record},
     )
-
-
-def _times(dataset: Dataset) -> np.ndarray:
-    if dataset.time_column:
-        return np.asarray(dataset.time)
-    return row_numbers(dataset.groups, dataset.rows)
 
 
 def row_numbers(series: np.ndarray | None, rows: int) -> np.ndarray:

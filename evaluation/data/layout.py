@@ -76,6 +76,7 @@ def describe_layout(
         },
         "units": reader.units,
         "decimal": reader.decimal,
+        "date_order": reader.date_order,
         "missing": list(reader.options.missing),
         "ids": ids,
         "target": target,

@@ -79,7 +79,7 @@ def _read_series(
         series = respell(series, set(tail[SERIES]))
     time = row_numbers(series, len(X))
     if is_dated := forecast.time_column in found:
-        time = read_time(reader, found[str(forecast.time_column)])[0]
+        time = read_time(reader, found[str(forecast.time_column)], layout["date_order"])[0]
     if np.isnan(time).any():
         raise ValueError(f"Column {quoted(forecast.time_column)} has empty cells. Fill them in.")
     values = _read_column(reader, layout, forecast.target, found[forecast.target], notes)
@@ -125,8 +125,10 @@ def _read_features(
     reader: ColumnReader, layout: Layout, found: dict[str, int], notes: list[str]
 ) -> pd.DataFrame | sparse.csr_matrix:
     features = layout["features"]
-    if reader.table.block is None and len(found.keys() & set(features)) < len(features) / 2:
-        _refuse_other_orientation(reader, features)
+    is_lost = reader.table.block is None and len(found.keys() & set(features)) < len(features) / 2
+    if is_lost and len(match_names(features, list(reader.table.cells(0)))) > len(features) / 2:
+        cure = "Leave out --transpose" if reader.options.transpose else "Use --transpose"
+        raise ValueError(f"The model's columns are rows here. {cure}.")
     block = _align_block(reader.table.block, [f for f in features if f not in found], notes)
     columns = {
         name: _read_column(reader, layout, name, found[name], notes)
@@ -140,12 +142,6 @@ def _read_features(
     if not layout["sparse"]:
         return pd.DataFrame(X.toarray(), columns=features) if sparse.issparse(X) else X
     return canonical(X if sparse.issparse(X) else X.to_numpy())
-
-
-def _refuse_other_orientation(reader: ColumnReader, features: list[str]) -> None:
-    if len(match_names(features, reader.table.cells(0).tolist())) > len(features) / 2:
-        cure = "Leave out --transpose" if reader.options.transpose else "Use --transpose"
-        raise ValueError(f"The model's columns are rows here. {cure}.")
 
 
 def _align_block(

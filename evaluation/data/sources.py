@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from svmtune.evaluation.data.built_in import BUILT_IN, built_in_names
+from svmtune.evaluation.data.built_in import BUILT_IN, BY_TASK
 from svmtune.evaluation.data.files import COMPRESSION_ENDINGS, FORMAT_ENDINGS, is_documentation
 from svmtune.evaluation.data.formats import read_file
 from svmtune.evaluation.data.formats.grid import Purpose
@@ -84,7 +84,8 @@ def open_table(source: Any, options: FileOptions, purpose: Purpose) -> Table:
     if _is_openml(source):
         return read_openml(source.removeprefix(_OPENML))
     if _is_built_in(source):
-        return table_from_frame(BUILT_IN[source].make())
+        _, make = BUILT_IN[source]
+        return table_from_frame(make())
     path = _existing(source)
     if path.is_dir():
         raise ValueError("This is a folder. Name one file in it.")
@@ -104,12 +105,10 @@ def _existing(source: Any) -> Path:
     )
 
 
-def _to_stderr(sentence: str) -> None:
-    print(sentence, file=sys.stderr)
-
-
 def find_sources(
-    *data: Any, task: str | None = None, say: Callable[[str], None] = _to_stderr
+    *data: Any,
+    task: str | None = None,
+    say: Callable[[str], None] = lambda line: print(line, file=sys.stderr),
 ) -> list[Any]:
     """One source for each data set: folders expanded; with no data, the task's built-in sets.
 
@@ -117,7 +116,7 @@ def find_sources(
     """
     given = [item for entry in data for item in (entry if isinstance(entry, list) else [entry])]
     found: list[Any] = []
-    for source in given or built_in_names(task or "classification"):
+    for source in given or BY_TASK[task or "classification"]:
         if not _is_named(source) or _is_openml(source):
             found.append(source)
         elif _is_built_in(source):

@@ -19,7 +19,8 @@ def test_built_in_sets_are_small_and_read_without_remark():
     assert (len(find_sources()), len(BUILT_IN)) == (18, 28)
     for name in BUILT_IN:
         dataset = load_dataset(name, time="series")
-        assert (dataset.name, dataset.task, dataset.notes) == (name, BUILT_IN[name].task, ())
+        assert (dataset.name, dataset.notes) == (name, ())
+        assert name in find_sources(task=dataset.task)
         assert 100 <= dataset.rows <= 650
         assert dataset.fingerprint() == load_dataset(name).fingerprint()
 

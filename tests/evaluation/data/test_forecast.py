@@ -138,3 +138,15 @@ def test_forecasts_build_on_forecasts():
 def test_what_cannot_be_forecast(data, options, message):
     with pytest.raises(ValueError, match=message):
         load_dataset(data, **options)
+
+
+def test_a_few_new_dates_are_read_as_those_of_training():
+    data = sales(63).assign(month=lambda table: table.month.dt.strftime("%d/%m/%Y"))
+    rows = read_new_rows(data[60:], layout_of(load_dataset(data[:60], lags=4)))
+    assert rows.ids["month"].tolist() == [f"2006-0{month}-01" for month in (1, 2, 3, 4)]
+
+
+def test_equal_counts_are_no_sign_of_an_overlap():
+    counts = pd.DataFrame({"cases": [*np.arange(40) % 5, 0, 0, 0]})
+    rows = read_new_rows(counts[-3:], layout_of(load_dataset(counts, lags=2)))
+    assert rows.ids["row"].tolist() == ["44", "45", "46", "47"]
