@@ -72,7 +72,7 @@ def main() -> None:
     parser.add_argument("python", type=Path, help="an interpreter that has mafese")
     parser.add_argument("folder", type=Path, help="holds NAME.csv.gz, with numeric columns")
     parser.add_argument("--sets", nargs="+", default=SETS.split())
-    parser.add_argument("--generations", type=int, default=20)
+    parser.add_argument("--generations", type=int, default=50)
     given = parser.parse_args()
     sets = [load_dataset(given.folder / f"{name}.csv.gz") for name in given.sets]
     arrays = [(data.X.to_numpy(float), np.unique(data.y, return_inverse=True)[1]) for data in sets]

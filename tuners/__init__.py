@@ -10,8 +10,9 @@ from svmtune.tuners.plugins.identity import (
 from svmtune.tuners.plugins.lookup import TunerInfo, available_tuners, load_object, make_tuner
 from svmtune.tuners.plugins.specs import split_specs
 from svmtune.tuners.plugins.variants import Variant, each, read_tuners
+from svmtune.tuners.result import SearchResult
 from svmtune.tuners.scores import UNDEFINED
-from svmtune.tuners.search import SearchOver, SearchResult, run_search
+from svmtune.tuners.search import SearchOver, run_search
 from svmtune.tuners.space import Space
 from svmtune.tuners.tuner import Score, Tuner, tuner_name, tuner_options
 

@@ -1,62 +1,26 @@
 """The budgeted search: the one place that counts evaluations, keeps time and records history."""
 
-import math
 import reprlib
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from operator import le
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from svmtune.tuners.result import SearchResult, find_leaders
 from svmtune.tuners.scores import UNDEFINED, Scale
 from svmtune.tuners.space import Space, listed_axes
 from svmtune.tuners.tuner import Tuner, require_count, tuner_name
 
 _FEW_AXES = 100  # below this, Python checks a lone point sooner than NumPy does
-# Among equal scores the lowest value wins on these axes first, then on the others in their order.
-_TIE_AXES = ("log2_C", "C", "log2_gamma", "gamma")
 
 Objective = Callable[[np.ndarray], Any]
 
 
 class SearchOver(BaseException):
     """The budget or the time is spent. Not an `Exception`, so that no library swallows it."""
-
-
-@dataclass(frozen=True, eq=False)
-class SearchResult:
-    """Every point that counted against the budget, in order, after clipping and rounding."""
-
-    points: np.ndarray  # (n, d)
-    scores: np.ndarray  # (n,), NaN where undefined
-    best: int  # the result: the last leader, unless the tuner chose another point
-    clipped: int  # points that were proposed outside the box
-    timed_out: bool
-    leaders: np.ndarray  # each point that would be the result had the search ended with it
-    batch_sizes: np.ndarray  # points recorded by each call of `score`
-    space: Space  # the box that was searched
-
-    @property
-    def evaluations(self) -> int:
-        return len(self.scores)
-
-    @property
-    def generation_size(self) -> int | None:
-        """The points in each batch, if there were several and only the last was any smaller."""
-        size, full = int(self.batch_sizes[0]), self.batch_sizes[:-1]
-        regular = len(full) and (full == size).all() and self.batch_sizes[-1] <= size
-        return size if regular and size > 1 else None
-
-    @property
-    def best_point(self) -> np.ndarray:
-        return self.points[self.best]
-
-    @property
-    def best_score(self) -> float:
-        return float(self.scores[self.best])
 
 
 def run_search(
@@ -245,7 +209,7 @@ class _Search:
         points = self._unpack(self.history)
         scores = np.array([self.known[point] for point in self.history])
         scores[scores == UNDEFINED] = np.nan
-        leaders = _find_leaders(points, scores, self.space.names)
+        leaders = find_leaders(points, scores, self.space.names)
         if not len(leaders):
             raise ValueError(
                 f"The score is undefined at every point that tuner {self.name} tried. "
@@ -272,16 +236,3 @@ class _Search:
                 f"Tuner {self.name} returned {reprlib.repr(choice)}, which is not a point that it "
                 "scored. Return one of those, or nothing to take the best."
             ) from None
-
-
-def _find_leaders(points: np.ndarray, scores: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
-    first = [names.index(name) for name in _TIE_AXES if name in names]
-    axes = first + [axis for axis in range(len(names)) if axis not in first]
-    contenders = np.flatnonzero(scores == np.fmax.accumulate(scores))
-    keys = np.column_stack([-scores[contenders], points[contenders][:, axes]])
-    leaders, lowest = [], [math.inf]
-    for at, key in zip(contenders.tolist(), map(np.ndarray.tolist, keys), strict=True):
-        if key < lowest:
-            leaders.append(at)
-            lowest = key
-    return np.array(leaders, dtype=int)

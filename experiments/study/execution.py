@@ -74,8 +74,7 @@ def run_cells(
 
 
 def execute(plan: Plan, cells: list[Cell], resources: Resources, store: Store, show: bool) -> None:
-    if resources.cluster is None and plan.settings.engine == "fast":
-        compile_once(show)  # here, so that the workers only load it
+    compile_once(plan, resources, show)
     with (
         closing(_Progress(plan, cells, show)) as progress,
         _deferred_interrupt() as interrupted,
@@ -93,8 +92,10 @@ def execute(plan: Plan, cells: list[Cell], resources: Resources, store: Store, s
         raise interrupt
 
 
-def compile_once(show: bool) -> None:
-    if not evaluation.engine_is_compiled():
+def compile_once(plan: Plan, resources: Resources, show: bool) -> None:
+    """Compile in this process, so that the workers only load the result."""
+    is_needed = resources.cluster is None and plan.settings.engine == "fast"
+    if is_needed and not evaluation.engine_is_compiled():
         if show:
             tqdm.write("Compiling the SVM engine for this processor, once.", sys.stderr)
         evaluation.compile_engine()

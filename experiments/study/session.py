@@ -14,7 +14,7 @@ from svmtune.experiments.results.study import StudyResults, load_study
 from svmtune.experiments.study.changes import Comparison, compare_with_store
 from svmtune.experiments.study.description import describe
 from svmtune.experiments.study.dry_run import list_cells, summarise_cells
-from svmtune.experiments.study.execution import Resources, execute
+from svmtune.experiments.study.execution import Resources, compile_once, execute
 from svmtune.experiments.study.facts import NO_FACTS
 from svmtune.experiments.study.plan import Plan
 from svmtune.experiments.study.study_file import STUDY_FILE_NAME, study_toml
@@ -71,6 +71,8 @@ class Session:
                 comparison = self._compare(store)
         else:
             comparison = compare_with_store(self.plan, NO_FACTS, {}, self.redo_changed)
+        if comparison.pending:
+            compile_once(self.plan, self.resources, show=not self.quiet)
         cells = list_cells(self.plan, comparison.pending, self.resources)
         if not self.quiet:
             print(summarise_cells(cells, self.resources.jobs))

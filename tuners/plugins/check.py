@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from svmtune.tuners.plugins.lookup import make_tuner
-from svmtune.tuners.search import SearchOver, SearchResult, run_search
+from svmtune.tuners.result import SearchResult
+from svmtune.tuners.search import SearchOver, run_search
 from svmtune.tuners.space import Space
 from svmtune.tuners.tuner import Score, Tuner, tuner_name
 

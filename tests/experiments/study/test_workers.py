@@ -204,8 +204,9 @@ def test_compiling_is_announced_only_when_it_happens(
     ran, blobs, monkeypatch, capsys, compiled, engine, said
 ):
     monkeypatch.setattr("svmtune.evaluation.engine_is_compiled", lambda: compiled)
-    compare(blobs(), "default", repeats=1, engine=engine, check=False)
-    assert capsys.readouterr().err.count("Compiling") == said
+    for dry_run in (True, False):
+        compare(blobs(), "default", repeats=1, engine=engine, dry_run=dry_run)
+        assert capsys.readouterr().err.count("Compiling") == said
 
 
 def test_chunks_keep_to_one_data_set_and_what_comes_back_is_run():
