@@ -12,6 +12,7 @@ from svmtune.evaluation.data.dates import later_times
 from svmtune.evaluation.data.forecast import (
     ROW,
     SERIES,
+    STEPS_AHEAD,
     TIME,
     VALUE,
     Forecast,
@@ -21,7 +22,6 @@ from svmtune.evaluation.data.forecast import (
 from svmtune.evaluation.data.wording import counted, quoted
 
 Layout = Mapping[str, Any]
-STEPS_AHEAD = "steps ahead"
 # In the column ROW: one that is only there to be looked back on, and one that is being forecast.
 _NOT_ASKED, _ASKED = -2, -3
 

@@ -20,6 +20,7 @@ from svmtune.evaluation.data.wording import counted, names_of, quoted
 
 # A history is a frame in time order: these columns, which no file can have, then the features.
 SERIES, TIME, VALUE, ROW = ["\0series", "\0time", "\0value", "\0row"]
+STEPS_AHEAD = "steps ahead"
 _FEWEST_ROWS = 10
 _SHORTEST_WINDOW = 30
 
