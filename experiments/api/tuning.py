@@ -26,7 +26,8 @@ from svmtune.experiments.results.folders import claimed, replacing
 from svmtune.experiments.spaces import SpaceLike, space_text
 from svmtune.tuners import make_tuner, tuner_identity
 
-_REPORT_SECONDS = 1.5  # of a time limit, kept back for writing the folder
+# Writing the folder takes half as long again as the imports did, and about this long at least.
+_LEAST_SAVING_SECONDS = 2.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -115,6 +116,7 @@ def tune(
     `verbose` says what was read, and shows progress on stderr.
     """
     began = time.monotonic() if _began is None else _began
+    saving = max(1.5 * (time.monotonic() - began), _LEAST_SAVING_SECONDS)
     if not isinstance(metric, str | None) or (callable(kernel) and out is not None):
         raise ValueError(
             "A saved model loads no code, so name its metric and its kernel. TunedSVC and TunedSVR "
@@ -146,7 +148,7 @@ def tune(
         dataset = load_dataset(data, target, **reading)
         if verbose:
             print(dataset.describe(), flush=True)
-        taken = time.monotonic() - began + _REPORT_SECONDS * (out is not None)
+        taken = time.monotonic() - began + saving * (out is not None)
         if verbose and not engine_is_compiled():
             print("Compiling the engine, which only the first use does ...", file=sys.stderr)
             compile_engine()

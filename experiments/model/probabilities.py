@@ -8,8 +8,14 @@ import numpy as np
 from svmtune.evaluation.engine.interface import Fold
 from svmtune.evaluation.problem import Problem, take_rows
 from svmtune.experiments.model.calibration import Calibration, calibrate
-from svmtune.experiments.model.training import Tuned, part_of, refitting_splits, search_until
-from svmtune.experiments.procedure import Found, Recipe, fit
+from svmtune.experiments.model.training import (
+    Tuned,
+    fit_until,
+    part_of,
+    refitting_splits,
+    search_until,
+)
+from svmtune.experiments.procedure import Found, Recipe
 
 _UNEVEN = 1.5  # the largest class over the smallest
 
@@ -57,7 +63,7 @@ def _calibrated(
     splits = refitting_splits(found.recipe, problem)
     for number, (training, held) in enumerate(splits):
         ends = part_of(deadline, 1 / (len(splits) - number))
-        svm = fit(found.choice, problem.take(training), ends)
+        svm = fit_until(found.choice, problem.take(training), ends)
         known = np.isin(first, svm.classes) & np.isin(second, svm.classes)
         decisions[np.ix_(held, known)] = svm.decisions(take_rows(problem.X, held))
     return calibrate(decisions, task.truth, _class_weights(found.recipe, problem), weights)

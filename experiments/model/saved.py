@@ -1,26 +1,36 @@
-"""A saved model: a plain scikit-learn pipeline that carries its own arrays, and a record."""
+"""A saved model: a plain scikit-learn pipeline in skops's archive, with svmtune's arrays beside it.
+
+svmtune reads the arrays alone, so a model opens whatever becomes of the pipeline's classes.
+"""
 
 import copy
+import io
 import json
 import os
 import warnings
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
+from scipy import sparse
 
 from svmtune.evaluation.blend import AnySVM, svm_from_state
 from svmtune.evaluation.data import NewRows, read_new_rows
-from svmtune.evaluation.data.wording import listing
 from svmtune.experiments.model.calibration import Calibration
 from svmtune.experiments.model.conformal import Conformal
 
 MODEL_NAME = "model.skops"
 FORMAT_VERSION = 2
-_RECORD, _ARRAYS = "svmtune_record_", "svmtune_arrays_"
-_TYPES_OF_FORMAT_1 = ("sklearn.feature_selection._univariate_selection.f_classif",)
+_RECORD, _STATE, _KIND = "svmtune_record_", "svmtune.json", "\0kind"
+# Besides the estimators and arrays that skops itself trusts. Never taken from the file.
+_TYPES_OF_FORMAT_1 = [
+    "numpy.dtype",
+    "scipy.sparse._csr.csr_matrix",
+    "sklearn.feature_selection._univariate_selection.f_classif",
+]
 _EXTRAS: dict[str, Any] = {"calibration": Calibration, "conformal": Conformal}
 
 
@@ -57,42 +67,32 @@ class Model:
         import skops.io
 
         record = {name: getattr(self, name) for name in ("layout", "task", "metric", "positive")}
+        record["format_version"] = FORMAT_VERSION
         extras = {name: vars(part) for name in _EXTRAS if (part := getattr(self, name))}
-        pipeline = copy.copy(self.pipeline)
-        setattr(pipeline, _RECORD, json.dumps({"format_version": FORMAT_VERSION, **record}))
-        setattr(pipeline, _ARRAYS, {"svm": self.svm.state(), **extras})
-        return skops.io.dumps(pipeline)
+        pipeline, state = copy.copy(self.pipeline), {"svm": self.svm.state(), **extras, **record}
+        setattr(pipeline, _RECORD, json.dumps(record))
+        content = io.BytesIO(skops.io.dumps(pipeline))
+        with ZipFile(content, "a") as archive:
+            archive.writestr(_STATE, json.dumps(state, default=partial(_packed, archive)))
+        return content.getvalue()
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
     """Open the folder that `tune` wrote, or its model file. No code from the file is run."""
-    import skops.io
-    from sklearn.exceptions import InconsistentVersionWarning
-    from skops.io.exceptions import UntrustedTypesFoundException
-
-    from svmtune.evaluation.export import EXPORTED_TYPES
-
     path = Path(path).expanduser()
     file = path / MODEL_NAME if path.is_dir() else path
     if not file.is_file():
         raise FileNotFoundError(f"There is no {file}. Give the --out folder of `svmtune tune`.")
-    content, trusted = file.read_bytes(), [*EXPORTED_TYPES, *_TYPES_OF_FORMAT_1]
+    content = file.read_bytes()
     try:
-        with warnings.catch_warnings():
-            # Only arrays are read, whichever scikit-learn wrote the pipeline.
-            warnings.simplefilter("ignore", InconsistentVersionWarning)
-            pipeline = skops.io.loads(content, trusted=trusted)
-        record = json.loads(getattr(pipeline, _RECORD))
-        version = record.pop("format_version")
-        if version in _READERS:
-            return _READERS[version](pipeline, **record)
-    except UntrustedTypesFoundException:
-        types = sorted(set(skops.io.get_untrusted_types(data=content)) - set(trusted))
-        raise ValueError(
-            f"{file} was not loaded: it holds the untrusted types {listing(map(repr, types))}. "
-            "Use a model written by `svmtune tune`, or upgrade svmtune."
-        ) from None
-    except Exception as error:  # a damaged archive can fail anywhere inside skops
+        with ZipFile(io.BytesIO(content)) as archive:
+            if _STATE not in archive.namelist():
+                return _read_format_1(content)
+            state = json.loads(archive.read(_STATE), object_hook=partial(_unpacked, archive))
+        if (version := state.pop("format_version")) == FORMAT_VERSION:
+            extras = {name: kind(**state[name]) for name, kind in _EXTRAS.items() if name in state}
+            return Model(**state | extras | {"svm": svm_from_state(state["svm"])})
+    except Exception as error:  # a damaged archive can fail anywhere
         raise ValueError(
             f"{file} is damaged, or is not a model of svmtune's. Run `svmtune tune` again."
         ) from error
@@ -102,21 +102,45 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     )
 
 
-def _read_format_1(pipeline: Any, slope: float | None, **record: Any) -> Model:
+def _packed(archive: ZipFile, value: Any) -> Any:
+    """What JSON lacks, as {_KIND: [its kind, its content]}."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if sparse.issparse(value):
+        return {_KIND: ["csr", [(value.data, value.indices, value.indptr), value.shape]]}
+    if value.dtype == object:
+        return {_KIND: ["objects", value.tolist()]}
+    # skops names an array so too, and the support vectors are thus stored once.
+    if (name := f"{id(value)}.npy") not in archive.namelist():
+        with archive.open(name, "w", force_zip64=True) as member:
+            np.save(member, value, allow_pickle=False)
+    return {_KIND: ["array", name]}
+
+
+def _unpacked(archive: ZipFile, entry: dict[str, Any]) -> Any:
+    match entry.get(_KIND):
+        case ["csr", [arrays, shape]]:
+            return sparse.csr_matrix(tuple(arrays), tuple(shape))
+        case ["objects", cells]:
+            return np.array(cells, dtype=object)
+        case ["array", name]:
+            return np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+    return entry
+
+
+def _read_format_1(content: bytes) -> Model:
+    """It has only the pipeline, whose arrays are read whichever scikit-learn wrote it."""
+    import skops.io
+    from sklearn.exceptions import InconsistentVersionWarning
+
     from svmtune.evaluation.from_pipeline import from_pipeline
 
-    layout, calibration = record["layout"], None
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        pipeline = skops.io.loads(content, trusted=_TYPES_OF_FORMAT_1)
+    record = json.loads(getattr(pipeline, _RECORD))
+    layout, slope, calibration = record["layout"], record["slope"], None
     names = None if layout["sparse"] else layout["features"]
     svm = replace(from_pipeline(pipeline), column_names=names)
     if slope is not None:
         calibration = Calibration(np.array([slope]), np.ones(len(svm.classes)), coupled=False)
-    return Model(svm, task="classification", calibration=calibration, **record)
-
-
-def _read_format_2(pipeline: Any, **record: Any) -> Model:
-    arrays = getattr(pipeline, _ARRAYS)
-    extras = {name: kind(**arrays[name]) for name, kind in _EXTRAS.items() if name in arrays}
-    return Model(svm_from_state(arrays["svm"]), **record, **extras)
-
-
-_READERS: dict[int, Any] = {1: _read_format_1, 2: _read_format_2}
+    return Model(svm, layout, "classification", record["metric"], record["positive"], calibration)

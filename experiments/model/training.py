@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
 
 from svmtune.evaluation import compile_engine
@@ -17,12 +18,13 @@ from svmtune.evaluation.problem import Problem
 from svmtune.evaluation.resampling import derive_seed
 from svmtune.experiments.memory import parse_memory
 from svmtune.experiments.model.calibration import Calibration
-from svmtune.experiments.procedure import TUNE, Choice, Found, Recipe, search
+from svmtune.experiments.procedure import TUNE, Choice, Found, Recipe, fit, search
 from svmtune.experiments.procedure.boxes import edge_matters, edges
 from svmtune.experiments.procedure.recipe import Split
 
 _SEARCH_SHARE = 0.6  # of the time that is left; the fits need the rest
 _LEAST_SECONDS = 0.05
+_SMALLEST_SAMPLE, _GROWTH = 300, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +75,38 @@ def search_until(recipe: Recipe, problem: Problem, deadline: float, **searching:
     if deadline < math.inf:
         seconds = max(_SEARCH_SHARE * (deadline - time.monotonic()), _LEAST_SECONDS)
         recipe = replace(recipe, time_limit=seconds)
-    found = search(recipe, problem, **searching)
+    try:
+        found = search(recipe, problem, **searching)
+    except TimeoutError:
+        sample = _sample(recipe, problem, _GROWTH**-2)
+        if sample is None or not isinstance(recipe.resampling, str | int | None):
+            raise
+        return search_until(recipe, sample, deadline, **searching)
     found.release()
     return Tuned(**vars(found))
+
+
+def fit_until(choice: Choice, problem: Problem, deadline: float) -> AnySVM:
+    """A fit that is cut short can be useless, so under a deadline samples are fitted first.
+
+    If the rows are too many for the time, the result is the largest sample's.
+    """
+    sample = None if deadline == math.inf else _sample(choice.recipe, problem, 1 / _GROWTH)
+    if sample is None:
+        return fit(choice, problem, deadline)
+    smaller = fit_until(choice, sample, deadline)
+    if time.monotonic() >= deadline:
+        return smaller
+    svm = fit(choice, problem, deadline)
+    return svm if svm.converged or time.monotonic() < deadline else smaller
+
+
+def _sample(recipe: Recipe, problem: Problem, share: float) -> Problem | None:
+    """This share of every stratum, unless the rows are too few to leave out half of them."""
+    share = max(share, _SMALLEST_SAMPLE / len(problem.y))
+    strata = pd.Series(recipe.task_of(problem).strata).sample(frac=1, random_state=0)
+    kept = strata.groupby(strata).cumcount() < np.maximum(share * np.bincount(strata)[strata], 5)
+    return problem.take(np.flatnonzero(kept.sort_index())) if kept.mean() <= 0.5 else None
 
 
 def make_recipe(jobs: int | None, memory: str | int | None, **fields: Any) -> Recipe:

@@ -5,6 +5,7 @@ import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
+from time import monotonic
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -26,6 +27,7 @@ from svmtune.experiments.model.importances import measure_importances
 from svmtune.experiments.model.probabilities import search_for_probabilities
 from svmtune.experiments.model.training import (
     Tuned,
+    fit_until,
     make_recipe,
     refitting_splits,
     search_until,
@@ -91,7 +93,7 @@ class TunedSVM(BaseEstimator):
         searcher = search_for_probabilities if options.get("probability") else search_until
         with within(options["time_limit"]) as deadline:
             found = searcher(recipe, problem, deadline)
-            svm = found.finished(fit(found.choice, problem, deadline))
+            svm = found.finished(fit_until(found.choice, problem, deadline))
         names = list(getattr(X, "columns", range(math.prod(X.shape[1:]))))
         self._fit = _Fitted(svm, found.calibration, found.choice, problem, names)
         self.cv_results_ = _results_table(found)
@@ -100,7 +102,7 @@ class TunedSVM(BaseEstimator):
         self.description_, self.scoring_ = found.description, found.metric.name
         self.cv_, self.n_splits_ = recipe.inner_procedure(problem), found.split_scores().shape[1]
         self.space_, self.edges_ = found.chosen.space, edges(found.chosen)
-        self.timed_out_ = found.result.timed_out
+        self.timed_out_ = found.result.timed_out or monotonic() >= deadline
         if sentence := found.on_edge:
             warnings.warn(sentence, EdgeWarning, stacklevel=2)
         return self

@@ -1,6 +1,7 @@
 """`tune`: estimate honestly what tuning achieves on a data set, then tune and fit on all rows."""
 
 import math
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -23,8 +24,8 @@ from svmtune.experiments.model.held_out import HeldOut, predictions_of
 from svmtune.experiments.model.importances import measure_importances
 from svmtune.experiments.model.probabilities import search_for_probabilities
 from svmtune.experiments.model.saved import Model
-from svmtune.experiments.model.training import Tuned, part_of, search_until
-from svmtune.experiments.procedure import Recipe, fit, outer_fold
+from svmtune.experiments.model.training import Tuned, fit_until, part_of, search_until
+from svmtune.experiments.procedure import Recipe, outer_fold
 from svmtune.experiments.procedure.recipe import Split
 
 OUTER_FOLDS = 5
@@ -103,14 +104,17 @@ def run_tuning(
             recipe, problem, split, seed, searcher, deadline=until, on_progress=report
         )
         found.append(fold.found)
-        models.append(fold.found.finished(replace(fold, deadline=until).model()))
-        untuned.append(replace(fold, deadline=ends).predictions(fold.found.default, ranks))
+        models.append(fold.found.finished(fit_until(fold.found.choice, fold.training, until)))
+        default = fit_until(fold.found.default, fold.training, ends)
+        untuned.append(predictions_of(default, task, split[1], ranks))
     ends = part_of(deadline, _LAST_TUNING / (_LAST_TUNING + _IMPORTANCES))
     last = searcher(
         recipe, problem, ends, on_progress=partial(progress, "all rows", count, count + 1)
     )
     progress("the final fit", count + 1, count + 1, 0)
-    svm = last.finished(fit(last.choice, problem, ends))
+    svm = last.finished(fit_until(last.choice, problem, ends))
+
+    is_late = time.monotonic() >= ends
 
     progress("scores and importances", count + 1, count + 1, 0)
     tests = [test for _, test in splits]
@@ -136,7 +140,7 @@ def run_tuning(
         duplicates=duplicates,
         unconverged=sum(each.unconverged for each in searches)
         + sum(not each.converged for each in (*models, svm)),
-        timed_out=any(each.result.timed_out for each in searches),
+        timed_out=any(each.result.timed_out for each in searches) or is_late,
     )
 
 

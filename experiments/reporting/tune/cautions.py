@@ -51,6 +51,9 @@ def _about_repeats(tuning: Tuning) -> Iterator[str]:
 def _about_search(tuning: Tuning) -> Iterator[str]:
     yield from filter(None, [*tuning.last.notes, tuning.last.on_edge])
     if tuning.timed_out:
-        yield "The time limit cut the search short, so another run may give another result."
+        yield (
+            "The time limit cut the work short: searches end early, and a fit that is out of time "
+            "falls back on a sample of the rows. Another run may give another result."
+        )
     if tuning.unconverged:
         yield f"{counted(tuning.unconverged, 'fit')} ran out of time or steps before converging."

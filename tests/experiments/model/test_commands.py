@@ -5,6 +5,7 @@ import sys
 import threading
 from fractions import Fraction
 from unittest.mock import Mock
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -119,14 +120,13 @@ def test_loading_refuses_what_it_does_not_know(tuned, tmp_path):
     with pytest.raises(FileNotFoundError, match="svmtune tune"):
         load_model(tmp_path)
     skops.io.dump({"part": Fraction}, file)
-    with pytest.raises(ValueError, match=r"untrusted.*Fraction"):
+    with pytest.raises(ValueError, match="not a model of"):
         load_model(file)
     file.write_bytes((tuned / "model/model.skops").read_bytes()[:500])
     with pytest.raises(ValueError, match="damaged"):
         load_model(file)
-    pipeline = load_model(tuned / "model").pipeline
-    pipeline.svmtune_record_ = json.dumps({"format_version": 3})
-    skops.io.dump(pipeline, file)
+    with ZipFile(file, "w") as archive:
+        archive.writestr("svmtune.json", json.dumps({"format_version": 3}))
     with pytest.raises(ValueError, match="Upgrade svmtune"):
         load_model(file)
 
