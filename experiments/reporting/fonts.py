@@ -1,13 +1,45 @@
-"""Installed fonts for the scripts that matplotlib's own font lacks."""
+"""The font of the figures, and installed ones for the scripts that it lacks."""
 
+import io
 import unicodedata
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
+import matplotlib
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
 from svmtune.experiments.reporting.text import listing
+from svmtune.experiments.results.files import write_atomically
+
+FONT = "DejaVu Sans"  # it comes with matplotlib
+_COMMON = "".join(map(chr, range(0x20, 0x100))) + "−–…←→₂"
+
+
+@cache
+def quick_font() -> str:
+    """The family of a small copy of `FONT`, with the commonest characters alone.
+
+    Each PDF embeds its part of a font. Cutting that from the whole takes as long as drawing.
+    """
+    path = Path(matplotlib.get_cachedir()) / f"svmtune-{matplotlib.__version__}.ttf"
+    if not path.exists():
+        from fontTools import subset
+
+        options = subset.Options(legacy_kern=True, glyph_names=True, notdef_outline=True)
+        options.drop_tables += ["GSUB", "GPOS", "GDEF", "MATH", "FFTM"]
+        cutter, content = subset.Subsetter(options), io.BytesIO()
+        cutter.populate(text=_COMMON)
+        with subset.load_font(
+            str(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")), options
+        ) as font:
+            cutter.subset(font)
+            font.save(content)
+        write_atomically(path, content.getvalue())
+    entry = font_manager.FontEntry(fname=str(path), name=path.stem, weight=400, size="scalable")
+    font_manager.fontManager.ttflist.append(entry)
+    return path.stem
 
 
 @cache

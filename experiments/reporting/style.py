@@ -15,12 +15,11 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from PIL import Image
 
-from svmtune.experiments.reporting.fonts import families_for
+from svmtune.experiments.reporting.fonts import FONT, families_for, quick_font
 
 COLUMN = 3.45  # inches: one column of a two-column journal
 PAGE = 7.0  # both columns
 DPI = 220
-FONT = "DejaVu Sans"  # it comes with matplotlib
 
 # Okabe and Ito's palette, without its yellow. Markers and dashes repeat what colour says.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
@@ -104,7 +103,8 @@ def render(draw: Callable[[Figure], None], size: tuple[float, float]) -> Rendere
 def _render(
     draw: Callable[[Figure], None], size: tuple[float, float], families: list[str]
 ) -> Rendered:
-    settings: Any = {**matplotlib.rcParamsDefault, **_STYLE, "font.family": [FONT, *families]}
+    settings: Any = {**matplotlib.rcParamsDefault, **_STYLE}
+    settings["font.family"] = [quick_font(), FONT, *families]
     del settings["backend"]
     png, pdf = io.BytesIO(), io.BytesIO()
     with matplotlib.rc_context(settings), warnings.catch_warnings():

@@ -8,7 +8,15 @@ import pandas as pd
 
 from svmtune.experiments.statistics import baseline as against
 from svmtune.experiments.statistics import ranks, within
-from svmtune.experiments.statistics.runs import cell_means, has_values, normalise, summarise, usable
+from svmtune.experiments.statistics.runs import (
+    CELL,
+    SPLIT,
+    cell_means,
+    has_values,
+    normalise,
+    summarise,
+    usable,
+)
 from svmtune.experiments.statistics.scale import Scale, choose_scale
 from svmtune.experiments.statistics.verdicts import Judge, Verdicts
 
@@ -96,6 +104,7 @@ def analyse(
     single_cv: bool = False,
     check: pd.DataFrame | None = None,
     test_shares: Mapping[str, float] | None = None,
+    fixed_folds: Sequence[str] = (),
 ) -> Analysis:
     """Compare the methods in `runs`, which has the columns dataset, method and test.
 
@@ -105,7 +114,8 @@ def analyse(
 
     With `single_cv` the searches saw the test rows, so verdicts need `check`, the runs of a nested
     cross-validation. `test_shares` gives each data set's test rows / training rows in an outer
-    fold; by default a repeat's folds are taken to be those of one cross-validation.
+    fold; by default a repeat's folds are taken to be those of one cross-validation. On the data
+    sets in `fixed_folds` every repeat has the same folds, as in time, so they count once.
     """
     if rank_by not in ("test", "validation"):
         raise ValueError(f"Cannot rank by {rank_by!r}. Choose test or validation.")
@@ -131,6 +141,9 @@ def analyse(
     if test_shares is None:
         folds = (tested if unseen is None else unseen).groupby("dataset")["fold"].nunique()
         test_shares = dict(1 / (folds[folds > 1] - 1))
+    if unseen is not None and len(fixed_folds):
+        unseen = unseen.assign(repeat=unseen["repeat"].mask(unseen["dataset"].isin(fixed_folds), 0))
+        unseen = unseen.groupby([*CELL, *SPLIT], sort=False)["test"].mean().reset_index()
     judge = Judge(unseen, tested if single_cv else None, scale, test_shares, seed)
     return _decide(replace(analysis, single_cv=single_cv, check=nested, judge=judge), judge)
 

@@ -7,7 +7,7 @@ import pandas as pd
 from svmtune.experiments.statistics.baseline import wilcoxon_table
 from svmtune.experiments.statistics.ranks import Friedman, friedman_test, rank_rows
 from svmtune.experiments.statistics.runs import cell_means, summarise
-from svmtune.experiments.statistics.scale import choose_scale
+from svmtune.experiments.statistics.scale import Scale
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,13 @@ class Measure:
     friedman: Friedman | None
 
 
-def measure(runs: pd.DataFrame, column: str, sign: int, baseline: str | None) -> Measure | None:
-    """`sign` is 1 if higher is better, −1 if lower is, and 0 if that is not known."""
+def measure(
+    runs: pd.DataFrame, column: str, sign: int, baseline: str | None, relative: bool
+) -> Measure | None:
+    """`sign` is 1 if higher is better, −1 if lower is, and 0 if that is not known.
+
+    Values that are compared as `relative` have units, and so no mean over data sets.
+    """
     if column not in runs:
         return None
     values = pd.to_numeric(runs[column], errors="coerce").astype(float)
@@ -28,14 +33,17 @@ def measure(runs: pd.DataFrame, column: str, sign: int, baseline: str | None) ->
     if runs.empty:
         return None
     means = cell_means(runs, "test")
-    methods, friedman = means.mean().to_frame("mean"), None
+    methods, friedman = (
+        pd.DataFrame({} if relative else {"mean": means.mean()}, means.columns),
+        None,
+    )
     if len(complete := means.dropna()) > 1 and means.shape[1] > 1:
         ranks = rank_rows((sign or 1) * complete)
         friedman = friedman_test(ranks)
         if sign:
             methods["mean_rank"] = ranks.mean()
     if baseline in means and len(means) > 1:
-        gains = choose_scale(means, None, sign >= 0, None, None, None).gains(means, str(baseline))
+        gains = Scale(sign >= 0, relative).gains(means, str(baseline))
         if not gains.empty:
             methods = methods.join(wilcoxon_table(gains)[["p", "holm"]])
     summary = summarise(runs, "test", sign >= 0)

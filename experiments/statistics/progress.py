@@ -48,9 +48,8 @@ def curve_bands(curves: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, pd.Da
 
     All methods gain alike on an easy split, which would widen every band and tell nothing.
     """
-    last = curves.iloc[:, -1]
-    levels = last.groupby(["dataset", *SPLIT]).transform("mean")
-    cells = curves.sub(levels - last.groupby("dataset").transform("mean"), axis=0).groupby(
+    levels = curves.iloc[:, -1].groupby(["dataset", *SPLIT]).transform("median")
+    cells = curves.sub(levels - levels.groupby("dataset").transform("mean"), axis=0).groupby(
         CELL, sort=False
     )
     means = _whole_means(curves, CELL)

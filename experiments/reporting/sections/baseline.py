@@ -45,7 +45,10 @@ def _table(
         table = table.join(nested[list(beside)].add_prefix("nested "))
     if "verdict" in table:
         table = table.drop(columns="verdict").join(table["verdict"])
-        caption += " The verdict is the one that opens the report."
+        by_folds = analysis.verdicts and analysis.verdicts.basis == "folds"
+        caption += " The verdict is the one that opens the report" + (
+            ": with so few data sets, it comes from their outer folds." if by_folds else "."
+        )
     if name == "bayes_factor":
         table = table.assign(reading=table["mean"].map(kass_raftery))
     headings = HEADINGS | {f"nested {key}": f"nested {text}" for key, text in HEADINGS.items()}

@@ -39,12 +39,11 @@ def measures_section(results: StudyResults, analysis: Analysis) -> tuple[Section
     blocks: list[Block] = []
     data = {}
     for place, (column, (subject, sign)) in enumerate(wanted.items(), 1):
-        if not (found := measure(analysis.runs, column, sign, analysis.baseline)):
+        settings = column, sign, analysis.baseline, sign < 0 and column != "selected"
+        if not (found := measure(analysis.runs, *settings)):
             continue
         table = found.methods
-        if analysis.check and (
-            nested := measure(analysis.check.runs, column, sign, analysis.baseline)
-        ):
+        if analysis.check and (nested := measure(analysis.check.runs, *settings)):
             table = table.join(nested.methods.filter(["mean", "holm"]).add_prefix("nested_"))
         data[column] = {
             "methods": by_method(table),

@@ -10,7 +10,7 @@ import pandas as pd
 from svmtune.experiments.reporting.charts import search as charts
 from svmtune.experiments.reporting.charts.layout import grid_size
 from svmtune.experiments.reporting.page import Chart
-from svmtune.experiments.reporting.text import count, not_drawn
+from svmtune.experiments.reporting.text import listing, not_drawn
 from svmtune.experiments.results.study import CELL_COLUMNS, StudyResults
 from svmtune.experiments.statistics import Analysis
 
@@ -60,7 +60,7 @@ def points_charts(
         most = max(len(axes[method]) for method in shown)
         caption = (
             f"The points visited in the first search on {show}{why}"
-            + f", seen along two of {count(most, 'dimension')}" * (most > 2)
+            + f", over {listing(names)}, two of {most} axes" * (most > 2)
             + "."
             + " For auto, those of the kernel it chose."
             * any("candidate" in h for h in shown.values())

@@ -18,7 +18,6 @@ from svmtune.experiments.statistics.runs import cell_means
 
 PANELS_PER_CHART = 24
 CUTS = (1, 3, 10, 25, 50, 100, 250, 1000, 2500, 10_000, 100_000)
-NO_SEARCH = "a single evaluation is no search"
 
 
 def searches_section(
@@ -140,7 +139,7 @@ def _time_of_best(analysis: Analysis, searches: pd.DataFrame) -> list[Chart]:
     if evolving["generation"].nunique() == 1:
         unit, column, runs, reason = "generation", "best_batch", evolving, "no generations"
     else:
-        unit, column, runs, reason = "evaluation", "best_evaluation", searches, NO_SEARCH
+        unit, column, runs, reason = "evaluation", "best_evaluation", searches, "no search"
     values = cell_means(runs, column)
     caption = f"The {unit} in which the chosen point was found, averaged over runs."
     caption += not_drawn(analysis.methods, values.columns, reason)

@@ -44,6 +44,9 @@ def test_repeats_of_the_same_rows_do_not_make_luck_a_gain():
     assert stats.ttest_rel(*(own for _, own in often.groupby("method")["test"])).pvalue < 1e-9
     assert verdicts(analyse(often)) == {"ga": "undecided"}
     assert list(analyse(often).per_dataset["mark"]) == ["="]
+    pd.testing.assert_frame_equal(
+        analyse(often, fixed_folds=["0"]).verdicts.table, analyse(once).verdicts.table
+    )
 
 
 @pytest.mark.parametrize("sets", [1, 3, 9])
