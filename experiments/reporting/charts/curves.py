@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from svmtune.experiments.reporting.charts.layout import Styles, add_legend, label_panels, panels
 from svmtune.experiments.reporting.style import plain_log_ticks
 
 ENDED: dict[str, Any] = {"marker": "", "linewidth": 0.5}
+SMALL = {"markersize": 2.5, "linewidth": 0.9}
 LATER = 0.2  # of the budget: the part from here on sets the scale
 FAR_BEHIND = 2  # times the range of the other curves
 
@@ -24,7 +26,9 @@ def mean_curves(
     for place, (method, curve) in enumerate(curves.iterrows()):
         curve = curve.dropna()
         last = min(curve.index.searchsorted(ends[method]), len(curve) - 1)
-        _line(axes, curve.iloc[: last + 1], place, styles[str(method)])
+        _line(
+            axes, curve.index[: last + 1], curve.to_numpy()[: last + 1], place, styles[str(method)]
+        )
         axes.plot(curve.iloc[last:], **styles[str(method)] | ENDED)
     axes.set(xscale="log", xlabel=across, ylabel=up)
     axes.locator_params(axis="y", nbins=5)
@@ -38,14 +42,19 @@ def convergence(figure: Figure, bands: Sequence[pd.DataFrame], styles: Styles, u
     for axes, dataset in zip(panels(figure, datasets), datasets, strict=True):
         means, lower, upper = (band.loc[dataset].dropna(how="all") for band in bands)
         low, high = _later_range(means, lower, upper)
-        for place, (method, curve) in enumerate(means.iterrows()):
-            style, last = styles[str(method)], curve.iloc[-1]
-            if low <= last <= high:
-                _line(axes, curve.dropna(), place, style | {"markersize": 2.5, "linewidth": 0.9})
-                band = curve.index, lower.loc[method], upper.loc[method]
-                axes.fill_between(*band, color=style["color"], alpha=0.15, linewidth=0)
+        places, shapes, colours = means.columns.to_numpy(float), [], []
+        rows = zip(means.index, *(band.to_numpy() for band in (means, lower, upper)), strict=True)
+        for place, (method, curve, below, above) in enumerate(rows):
+            style, known = styles[method], ~np.isnan(curve)
+            if low <= curve[-1] <= high:
+                _line(axes, places[known], curve[known], place, style | SMALL)
+                there, back = (np.column_stack([places, side])[known] for side in (below, above))
+                shapes.append(np.vstack([there, back[::-1]]))
+                colours.append(style["color"])
             else:
-                axes.plot(curve.index[-1], np.clip(last, low, high), clip_on=False, **style)
+                axes.plot(places[-1], np.clip(curve[-1], low, high), clip_on=False, **style)
+        # One collection, since `fill_between` for each curve takes longer than all the rest.
+        axes.add_collection(PolyCollection(shapes, facecolors=colours, alpha=0.15), autolim=False)
         axes.set(xscale="log", ylim=(low, high))
         plain_log_ticks(axes.xaxis, 3)
     label_panels(figure, "evaluations", up, styles)
@@ -69,7 +78,7 @@ def _later_range(means: pd.DataFrame, *quartiles: pd.DataFrame) -> tuple[float, 
     return low - margin, high + margin
 
 
-def _line(axes: Axes, curve: pd.Series, place: int, style: dict[str, Any]) -> None:
+def _line(axes: Axes, across: Any, up: Any, place: int, style: dict[str, Any]) -> None:
     # Staggered, so that curves which coincide still show their own markers.
-    marked = [*range(place * 3 % 14, len(curve) - 1, 14), len(curve) - 1]
-    axes.plot(curve.index.to_numpy(float), curve.to_numpy(), markevery=marked, **style)
+    marked = [*range(place * 3 % 14, len(up) - 1, 14), len(up) - 1]
+    axes.plot(across, up, markevery=marked, **style)
