@@ -94,9 +94,8 @@ class Section:
 def write_page(
     out: str | os.PathLike[str], title: str, sections: Sequence[Section], subtitle: str = ""
 ) -> Path:
-    """Write the page and its files into the folder `out`, and return the page's path."""
+    """Write the page and its files into the empty folder `out`, and return the page's path."""
     out = Path(out)
-    earlier_files = files_of_page(out)
     shown: list[dict[str, Any]] = [
         {"title": section.title, "blocks": [_write_block(block, out) for block in section.blocks]}
         for section in sections
@@ -116,9 +115,6 @@ def write_page(
         title=title, subtitle=subtitle, sections=shown
     )
     write_atomically(out / PAGE_NAME, html)
-    # A table left from an earlier analysis would pass for a part of this one.
-    for stale in earlier_files - set(_LINKED_FILE.findall(html)):
-        (out / stale).unlink(missing_ok=True)
     return out / PAGE_NAME
 
 

@@ -36,9 +36,10 @@ def mean_curves(
     add_legend(figure, {method: styles[method] for method in curves.index})
 
 
-def convergence(figure: Figure, bands: Sequence[pd.DataFrame], styles: Styles, up: str) -> None:
+def convergence(
+    figure: Figure, bands: Sequence[pd.DataFrame], datasets: Sequence[str], styles: Styles, up: str
+) -> None:
     """A panel for each data set. `bands` are the means and both quartiles, by set and method."""
-    datasets = list(bands[0].index.unique("dataset"))
     for axes, dataset in zip(panels(figure, datasets), datasets, strict=True):
         means, lower, upper = (band.loc[dataset].dropna(how="all") for band in bands)
         low, high = _later_range(means, lower, upper)
@@ -57,7 +58,9 @@ def convergence(figure: Figure, bands: Sequence[pd.DataFrame], styles: Styles, u
         axes.add_collection(PolyCollection(shapes, facecolors=colours, alpha=0.15), autolim=False)
         axes.set(xscale="log", ylim=(low, high))
         plain_log_ticks(axes.xaxis, 3)
-    label_panels(figure, "evaluations", up, styles)
+    label_panels(
+        figure, "evaluations", up, {name: styles[name] for name in bands[0].index.unique("method")}
+    )
 
 
 def _later_range(means: pd.DataFrame, *quartiles: pd.DataFrame) -> tuple[float, float]:

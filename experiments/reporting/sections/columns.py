@@ -6,11 +6,9 @@ from typing import Any
 import pandas as pd
 
 from svmtune.experiments.reporting.charts import columns as charts
-from svmtune.experiments.reporting.charts.layout import grid_size, method_styles, size_with_legend
 from svmtune.experiments.reporting.export import by_method
 from svmtune.experiments.reporting.page import Block, Chart, PageTable, Section
-from svmtune.experiments.reporting.sections.scores import parts, with_names
-from svmtune.experiments.reporting.sections.searches import PANELS_PER_CHART
+from svmtune.experiments.reporting.sections.scores import panel_charts, with_names
 from svmtune.experiments.results.study import StudyResults
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics.runs import CELL
@@ -60,13 +58,8 @@ def _fronts(
         f"The best validation {metric} that a search found with at most so many columns, averaged "
         "over runs. These are the scores that searches chose by: new rows will score less well."
     )
-    blocks: list[Block] = []
-    for suffix, remark, part in parts(list(analysis.scores.index), PANELS_PER_CHART):
-        styles, up = method_styles(analysis.methods), f"validation {metric}"
-        draw = partial(charts.fronts, fronts=fronts, datasets=part, styles=styles, up=up)
-        width, height = grid_size(part, 1.3 if len(part) > 1 else 2.0, 0.25)
-        size = size_with_legend(analysis.methods, height, width)
-        blocks.append(Chart(f"front{suffix}", caption + remark, draw, size, folded=bool(suffix)))
+    draw = partial(charts.fronts, fronts=fronts, up=f"validation {metric}")
+    blocks = panel_charts("front", caption, draw, analysis, list(analysis.scores.index))
     table = pd.concat(fronts, names=[*CELL, "selected"]).rename("validation").reset_index()
     return [
         *blocks,

@@ -24,6 +24,7 @@ from svmtune.experiments.statistics.runs import CELL, cell_means, repeat_means
 
 LONG_TABLE = 60
 DATASETS_PER_CHART = 60
+PANELS_PER_CHART = 24
 MOST_CHARTED = 240
 
 
@@ -143,7 +144,7 @@ def dot_charts(
             size_with_legend(list(values), 0.55 + 0.9 * rows_height(part)),
             folded=bool(suffix),
         )
-        for suffix, remark, part in parts(list(values.index), DATASETS_PER_CHART)
+        for suffix, remark, part in _parts(list(values.index), DATASETS_PER_CHART)
     ]
 
 
@@ -164,13 +165,26 @@ def _box_plots(analysis: Analysis, score: str) -> list[Chart]:
             grid_size(part, height, 2 * ROW, methods),
             folded=bool(suffix),
         )
-        for suffix, remark, part in parts(
+        for suffix, remark, part in _parts(
             list(analysis.scores.index), 4 * max(1, int(9.5 / height))
         )
     ]
 
 
-def parts(datasets: Sequence[str], size: int) -> list[tuple[str, str, list[str]]]:
+def panel_charts(
+    name: str, caption: str, draw: Callable[..., None], analysis: Analysis, datasets: Sequence[str]
+) -> list[Chart]:
+    """Charts with a panel for each data set, and in it a curve for each method."""
+    found = []
+    for suffix, remark, part in _parts(datasets, PANELS_PER_CHART):
+        width, height = grid_size(part, 1.3 if len(part) > 1 else 2.0, 0.25)
+        size = size_with_legend(analysis.methods, height, width)
+        own = partial(draw, datasets=part, styles=method_styles(analysis.methods))
+        found.append(Chart(name + suffix, caption + remark, own, size, folded=bool(suffix)))
+    return found
+
+
+def _parts(datasets: Sequence[str], size: int) -> list[tuple[str, str, list[str]]]:
     """A suffix for the file's name, a remark for the caption, and the data sets of each chart."""
     found = []
     for number, start in enumerate(range(0, min(len(datasets), MOST_CHARTED), size), 1):

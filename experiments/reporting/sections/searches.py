@@ -5,18 +5,22 @@ from functools import partial
 import pandas as pd
 
 from svmtune.experiments.reporting.charts import curves as charts
-from svmtune.experiments.reporting.charts.layout import grid_size, method_styles, size_with_legend
+from svmtune.experiments.reporting.charts.layout import method_styles, size_with_legend
 from svmtune.experiments.reporting.charts.ranks import ranks_by_budget
 from svmtune.experiments.reporting.page import Block, Chart, PageTable, Section
 from svmtune.experiments.reporting.sections.points import points_charts
-from svmtune.experiments.reporting.sections.scores import dot_charts, parts, under, with_names
+from svmtune.experiments.reporting.sections.scores import (
+    dot_charts,
+    panel_charts,
+    under,
+    with_names,
+)
 from svmtune.experiments.reporting.text import count, not_drawn
 from svmtune.experiments.results.study import StudyResults
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics import progress as course
 from svmtune.experiments.statistics.runs import cell_means
 
-PANELS_PER_CHART = 24
 CUTS = (1, 3, 10, 25, 50, 100, 250, 1000, 2500, 10_000, 100_000)
 
 
@@ -61,7 +65,7 @@ def _curves(analysis: Analysis, progress: pd.DataFrame, metric: str, fitness: bo
             f"{count(len(analysis.ranked_datasets), 'data set')}"
             f"{', as a multiple of the final mean on each' * relative}. A curve starts once all of "
             "its runs have a score, and goes on thinly from where they end."
-            + not_drawn(analysis.methods, means.index, "no score on the way")
+            + not_drawn(analysis.methods, means.index, "no search")
         )
         draw = partial(
             charts.mean_curves, curves=means, ends=ends, styles=styles, across=label, up=subject
@@ -71,24 +75,16 @@ def _curves(analysis: Analysis, progress: pd.DataFrame, metric: str, fitness: bo
 
 
 def _convergence(analysis: Analysis, curves: pd.DataFrame, subject: str) -> list[Chart]:
-    bands = course.curve_bands(curves)
-    found = []
-    for suffix, remark, part in parts(list(curves.index.unique("dataset")), PANELS_PER_CHART):
-        caption = (
-            f"The best {subject} so far on each data set: the mean over runs, and a band between "
-            "their quartiles, less what all methods share on a split. Each scale fits the curves "
-            "from a fifth of the budget on; a method far behind is a marker at the edge." + remark
-        )
-        draw = partial(
-            charts.convergence,
-            bands=[band.loc[part] for band in bands],
-            styles=method_styles(analysis.methods),
-            up=subject,
-        )
-        width, height = grid_size(part, 1.3 if len(part) > 1 else 2.0, 0.25)
-        size = size_with_legend(analysis.methods, height, width)
-        found.append(Chart(f"convergence{suffix}", caption, draw, size, folded=bool(suffix)))
-    return found
+    caption = (
+        f"The best {subject} so far on each data set: the mean over runs, and a band between "
+        "their quartiles, less what all methods share on a split. Each scale fits the curves "
+        "from a fifth of the budget on; a method far behind is a marker at the edge."
+    )
+    caption += not_drawn(analysis.methods, curves.index.unique("method"), "no search")
+    draw = partial(charts.convergence, bands=course.curve_bands(curves), up=subject)
+    return panel_charts(
+        "convergence", caption, draw, analysis, list(curves.index.unique("dataset"))
+    )
 
 
 def _rank_by_budget(

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
+from svmtune.experiments.reporting import report
 from svmtune.experiments.reporting.charts.baseline import excess_loss
 from svmtune.experiments.reporting.charts.layout import label
 from svmtune.experiments.reporting.charts.ranks import critical_difference
@@ -28,19 +29,17 @@ def test_formulas_become_text_and_labels_stay_as_they_are(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
 
 
-def test_a_new_page_removes_only_the_files_of_the_old_one(tmp_path):
-    frame = pd.DataFrame({"a": [1]})
-    write_page(tmp_path, "t", [Section("s", [PageTable("old", "c", frame)])])
-    (tmp_path / "tables" / "mine.csv").write_text("a")
-    write_page(tmp_path, "t", [Section("s", [PageTable("new", "c", frame)]), Section("Empty", [])])
-    assert {p.name for p in (tmp_path / "tables").iterdir()} == {"mine.csv", "new.csv", "new.tex"}
-    assert "Empty" not in (tmp_path / "report.html").read_text(encoding="utf-8")
+def test_a_new_report_removes_only_the_files_of_the_old_one(tmp_path, without_figures):
+    scores = pd.DataFrame({"a": [0.5, 0.6], "b": [0.7, 0.5]}, index=["x", "y"])
+    report(scores, tmp_path)
+    assert (tmp_path / "tables/wilcoxon.csv").exists()
+    (tmp_path / "tables/mine.csv").write_text("a")
+    report(scores[["a"]], tmp_path)
+    assert {path.stem for path in tmp_path.glob("*/*")} == {"mine", "scores"}
 
-
-def test_a_page_from_elsewhere_is_kept(tmp_path):
     (tmp_path / "report.html").write_text("mine")
     with pytest.raises(ValueError, match="not written by svmtune"):
-        write_page(tmp_path, "t", [])
+        report(scores, tmp_path)
     assert (tmp_path / "report.html").read_text() == "mine"
 
 
