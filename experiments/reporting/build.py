@@ -18,7 +18,7 @@ from svmtune.experiments.reporting.documents import (
     write_files,
 )
 from svmtune.experiments.reporting.page import PAGE_NAME
-from svmtune.experiments.reporting.score_columns import has_units, looks_like_loss
+from svmtune.experiments.reporting.score_columns import has_units
 from svmtune.experiments.reporting.score_tables import read_scores
 from svmtune.experiments.reporting.sections.baseline import baseline_sections
 from svmtune.experiments.reporting.sections.methods import methods_section
@@ -97,9 +97,9 @@ def _report_scores(
     folder = None if out is None else check_out(out)
     runs = read_scores(source, **reading)
     score, notes, design = runs.attrs["score"] or "score", runs.attrs["notes"], runs.attrs["design"]
-    if higher_is_better is None and looks_like_loss(score):
+    if higher_is_better is None and runs.attrs["may_be_loss"]:
         raise ValueError(
-            f"The scores are called {score!r}, which sounds like a loss. Say which way is better: "
+            f"The scores are called {score!r}, which may be a loss. Say which way is better: "
             "--lower-is-better or --higher-is-better."
         )
     settings = dict(options)
@@ -120,7 +120,7 @@ def _report_scores(
     if analysis.rank_by == "validation" or score == "test":
         score = f"{analysis.rank_by} score"
     notes = [*cautions(analysis), *notes]
-    remedy = ["Report on the study's folder, which has the check."] if analysis.single_cv else []
+    remedy = ["Report on the study's folder instead."] if analysis.single_cv else []
     summary = terminal_summary(analysis, score, notes, remedy)
     if folder is None:
         return Report(analysis, summary)

@@ -19,11 +19,13 @@ from svmtune.experiments.reporting.score_columns import (
     is_derived,
     is_text,
     is_whole,
+    looks_like_loss,
     mean_of,
     name_key,
     off_scale,
 )
 from svmtune.experiments.reporting.text import listing
+from svmtune.experiments.statistics.runs import has_values
 
 MOST_METHODS = 100
 MOST_DATASETS = 2000
@@ -48,8 +50,8 @@ def read_scores(
     """Runs with the columns dataset, method and test, from a file or a DataFrame.
 
     A wide table has a row per data set and a column per method, and a long one a row per score.
-    `attrs` of the result holds the name of a long table's "score", "notes" on what was left out,
-    and "design": what `analyse` must know of a table that is a study's runs.csv.
+    `attrs` of the result holds the name of a long table's "score", whether it "may_be_loss",
+    "notes" on what was left out, and "design": what `analyse` must know of a study's runs.csv.
     """
     table, notes = _open(source, reading)
     named = {"dataset": dataset, "method": method, "repeat": repeat, "score": score}
@@ -64,10 +66,13 @@ def read_scores(
     score = roles.pop("score", None)
 
     design: dict[str, Any] = {}
+    may_be_loss = False
     if "method" in roles and ("dataset" in roles or score):
         name = "scores" if isinstance(source, pd.DataFrame) else Path(source).stem
         runs, score = _from_long(table, roles, score, name)
+        may_be_loss = looks_like_loss(score)
         if {"tuner", "resampling", "best_evaluation"} <= set(table):
+            may_be_loss |= score == "test" and not has_values(table, "correct")
             # The file does not say how large the outer folds were, so assume the worst.
             shares = dict.fromkeys(runs["dataset"].astype(str), 1.0)
             design = {"single_cv": bool(table["resampling"].isna().all()), "test_shares": shares}
@@ -90,7 +95,7 @@ def read_scores(
             runs = runs[~runs[role].isin(summaries)].reset_index(drop=True)
             notes.append(f"Left out as a summary of the {kind}: {listing(summaries)}.")
     _check_size(runs)
-    runs.attrs = {"score": score, "notes": notes, "design": design}
+    runs.attrs = {"score": score, "notes": notes, "design": design, "may_be_loss": may_be_loss}
     return runs
 
 

@@ -69,14 +69,13 @@ def write_report(
         options["baseline"] = renamed.get(baseline, baseline)
 
     files_of_page(out)  # refuses a page that is not ours
-    remedy = _remedy(whole, results)
     with replacing(out, report_files(out)) as staging:
         kernels = {}
         for kernel, part in results.by_kernel().items():
             shared = {name: value for name, value in options.items() if name != "baseline"}
-            found = _write(part, staging / kernel, shared, show, commands, remedy, None)
+            found = _write(part, staging / kernel, shared, show, commands, whole, None)
             kernels[kernel] = Report(*found, out / kernel / PAGE_NAME)
-        analysis, summary = _write(results, staging, options, show, commands, remedy, kernels)
+        analysis, summary = _write(results, staging, options, show, commands, whole, kernels)
         # A study's own runs.csv always lists the whole runs.
         write_csv((whole if at_home else results).runs, staging / "runs.csv")
     return Report(analysis, summary, out / PAGE_NAME, kernels)
@@ -133,18 +132,23 @@ def _near(folder: Path) -> Path:
     return Path(os.path.relpath(folder)) if folder.is_relative_to(Path.cwd()) else folder
 
 
-def _remedy(whole: StudyResults, shown: StudyResults) -> list[str]:
-    """For scores that lack a check, a sentence and the command that gives them one."""
-    if whole.definition["protocol"] != "single-cv" or (shown.check and len(shown.check.runs)):
-        return []
-    if whole.check and not shown.check:
+def _remedy(whole: StudyResults, analysis: Analysis) -> list[str]:
+    """For a design that cannot decide, a sentence and the command of one that can."""
+    basis, folder = analysis.verdicts and analysis.verdicts.basis, _near(whole.folder)
+    if basis == "unchecked" and whole.check and len(whole.check.runs):
         cuts = ", ".join(map(str, whole.check.definition["checkpoints"][:5]))
         return [f"The check can be cut only after such numbers of evaluations as {cuts}."]
+    if basis == "unchecked":
+        aim, flags, keyword = "add the check", ["--out", str(folder), "--check"], "check=True"
+    elif basis == "too small" and not analysis.single_cv and analysis.all_runs["fold"].max() < 4:
+        aim, keyword = "have ten outer folds", "outer=10"
+        flags = ["--out", f"{folder}-10-folds", "--outer", "10"]
+    else:
+        return []
     if not whole.definition.get("can_rerun", True):
-        return ["To add the check, repeat the Python call with check=True."]
-    folder = _near(whole.folder)
-    words = ["--study", str(folder / "study.toml"), "--out", str(folder), "--check"]
-    return ["This command adds the check:", f"svmtune compare {shlex.join(words)}"]
+        return [f"To {aim}, repeat the Python call with {keyword}."]
+    command = ["svmtune", "compare", "--study", str(folder / "study.toml"), *flags]
+    return [f"To {aim}:", shlex.join(command)]
 
 
 def _write(
@@ -153,13 +157,13 @@ def _write(
     options: dict[str, Any],
     show: str | None,
     commands: list[str],
-    remedy: list[str],
+    whole: StudyResults,
     kernels: dict[str, Report] | None,
 ) -> tuple[Analysis, str]:
-    """`kernels` is None for the report of one kernel alone."""
+    """`whole` is the study before any cut. `kernels` is None for the report of one kernel alone."""
     definition, analysis = results.definition, analyse_study(results, **options)
     metric = metric_name("score" if definition.get("objective") else definition["metric"])
-    score = f"{analysis.rank_by} {metric}"
+    score, remedy = f"{analysis.rank_by} {metric}", _remedy(whole, analysis)
     notes = [*cautions(analysis), *study_cautions(results, analysis)] + [
         f"Within the {kernel} kernel alone ({kernel}/{PAGE_NAME}): "
         + conclusion(part.analysis, brief=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from svmtune import compare
+from svmtune import compare, report
 
 
 def read(folder):
@@ -29,6 +29,8 @@ def test_errors_are_positive_lower_is_better_and_units_do_not_matter(tmp_path, w
     assert statistics["excess_loss"]["random"]["mean"] == pytest.approx(relative.mean())
     assert list(pd.read_csv(tmp_path / "tables/rank-by-budget.csv").iloc[:, -2]) == [1, 2]
     assert "figures/visited-points-3.pdf" in html  # three axes make three planes
+    with pytest.raises(ValueError, match="--lower-is-better"):
+        report(tmp_path / "runs.csv")
 
 
 def test_a_feature_study_with_a_sweep(tiny_sets, tmp_path):

@@ -136,6 +136,14 @@ def test_without_a_check_no_winner_is_claimed_and_the_advised_command_decides(ru
     assert run(*shlex.split(repeat.splitlines()[-1])[1:]).output == done.output
 
 
+def test_too_few_outer_folds_get_a_command_that_decides(run, without_figures):
+    words = "monks-2 --tuners random,default --budget 20 --repeats 1 --outer kf2 --resampling kf3"
+    done = run("compare", *words.split(), "--protocol", "nested", "--jobs", 1, "--out", "study")
+    assert "too small to decide" in done.output
+    (advised,) = re.findall("svmtune (compare .*)", done.output)
+    assert "random is best" in run(*shlex.split(advised), "--jobs", 1).output
+
+
 def test_procedures_and_kernels_with_a_skipped_cell(tiny_sets, tmp_path, without_figures):
     compare(
         {name: tiny_sets[name] for name in ("set0", "set2")},
