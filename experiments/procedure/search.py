@@ -27,7 +27,7 @@ from svmtune.tuners import SearchResult, make_tuner, run_search, tuner_identity
 from svmtune.tuners.tuner import require_count, tuner_name
 
 _BUDGET = 50
-_FOR_KERNELS, _FOR_TASK_AXIS, _FOR_COLUMNS = 25, 25, 350  # further evaluations
+_FOR_KERNELS, _FOR_TASK_AXIS, _FOR_COLUMNS = 25, 50, 350  # further evaluations
 
 
 def planned_evaluations(recipe: Recipe) -> int:

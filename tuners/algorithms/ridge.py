@@ -27,7 +27,7 @@ from svmtune.tuners.tuner import Score
 
 FIRST_SHARE = 0.4  # of the budget, spent before any score is known
 POOL = 256  # uniform candidates for each batch
-NUGGET = 0.5  # the variance of a score's noise, as a share of the surface's
+NUGGET = 0.2  # the variance of a score's noise, as a share of the surface's
 OPTIMISM = 2.5  # standard deviations added to a candidate's predicted score
 CONTENDERS = 1.5  # how many standard errors below the best score the result may lie
 
