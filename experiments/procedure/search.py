@@ -80,8 +80,9 @@ def search(
         if listed_values(tuner) and recipe.budget is None:
             budget *= len(recipes)
     if is_default and tuner_name(tuner) == "auto":
-        seed = derive_seed(recipe.seed, "subsample")
-        samples = growing_splits(splits, recipe.task_of(problem).strata, seed)
+        task, seed = recipe.task_of(problem), derive_seed(recipe.seed, "subsample")
+        evidence = task.evidence(task.metric(recipe.metric))
+        samples = growing_splits(splits, task.strata, evidence, seed)
     joint = JointObjective([(r, each) for each in samples for r in recipes], problem, **testing)
     stages = Stages(tuner, joint, len(recipes), budget)
     result = run(stages, joint, joint.space_around(), sys.maxsize, rng)

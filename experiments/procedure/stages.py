@@ -170,7 +170,7 @@ class Stages(Tuner):
         """The leading two again, as the candidates from `first` on, and steps around the better."""
         kept = MOST_MEMBERS if self._joint.candidates[0][0].blend else SURE_FINALISTS
         numbers = []
-        for _, best in self.members[:kept]:
+        for _, best in self.members[:kept][::-1]:  # the leader last, to keep its distances
             numbers.append(number := first + best.number % self._count)
             self._joint.objective(number)
             self.boxes[number] = self.boxes[best.number]
@@ -200,7 +200,9 @@ class Stages(Tuner):
         bests = self._close_to_the_best(bests)
         if len(bests) < 2:
             return [(1.0, best) for best in bests]
-        fits = [calibrated_error(self._joint.objective(b.number), b.point) for b in bests]
+        fits: list[Any] = [None]
+        if len(self._joint.candidates) == self._count:  # on many rows it is fine enough
+            fits = [calibrated_error(self._joint.objective(b.number), b.point) for b in bests]
         merits, slopes = np.array([best.score for best in bests]), np.ones(len(bests))
         if None not in fits:
             errors, slopes = np.array(fits).T

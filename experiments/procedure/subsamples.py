@@ -1,20 +1,24 @@
 """Smaller splits, on which the default search of a large table narrows down its choice."""
 
+import math
+
 import numpy as np
 
 from svmtune.experiments.procedure.recipe import Split
 
 FIRST_ROWS, GROWTH, MOST_ROWS = 1500, 4, 24_000  # training rows of a split
-RAREST_ROWS = 100  # the first sample grows, by up to GROWTH, to hold this many of each stratum
 
 
-def growing_splits(splits: list[Split], strata: np.ndarray, seed: int) -> list[list[Split]]:
+def growing_splits(
+    splits: list[Split], strata: np.ndarray, evidence: float, seed: int
+) -> list[list[Split]]:
     """Ever larger samples of each split, or the splits alone if they are small.
 
-    A row stays on its own side, so groups and time are kept apart as they were.
+    A row stays on its own side, so groups and time are kept apart as they were. `evidence` is
+    what all rows are worth to the metric: where a rare class makes that few, samples are larger.
     """
-    rows, counts = max(len(train) for train, _ in splits), np.bincount(strata)
-    size = int(np.clip(RAREST_ROWS * len(strata) / counts.min(), FIRST_ROWS, GROWTH * FIRST_ROWS))
+    rows = max(len(train) for train, _ in splits)
+    size = round(FIRST_ROWS * min(math.sqrt(len(strata) / evidence), GROWTH))
     if rows <= 2 * size:
         return [splits]
     sizes = [size, GROWTH * size]
@@ -23,7 +27,10 @@ def growing_splits(splits: list[Split], strata: np.ndarray, seed: int) -> list[l
     order = np.random.default_rng(seed).random(len(strata))
     return [
         [
-            (_sample(train, strata, order, size), _sample(held, strata, order, 2 * size))
+            (
+                _sample(train, strata, order, size),
+                _sample(held, strata, order, max(size, 2 * sizes[0])),
+            )
             for train, held in splits
         ]
         for size in sizes

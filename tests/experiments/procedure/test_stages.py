@@ -72,7 +72,6 @@ def test_one_huge_cell_does_not_mislead_the_search():
 @pytest.fixture
 def small_samples(monkeypatch):
     monkeypatch.setattr(subsamples, "FIRST_ROWS", 40)
-    monkeypatch.setattr(subsamples, "RAREST_ROWS", 4)
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "auto"])
@@ -87,7 +86,7 @@ def test_the_default_search_narrows_on_samples_and_says_so(small_samples, kernel
 def test_a_sample_keeps_its_side_and_every_class(small_samples):
     strata = np.r_[np.zeros(2000, int), 1, 1]
     train, held = np.arange(0, 2002, 2), np.arange(1, 2002, 2)
-    for ((part, other),) in subsamples.growing_splits([(train, held)], strata, seed=0):
+    for ((part, other),) in subsamples.growing_splits([(train, held)], strata, 2002, seed=0):
         assert set(part) < set(train)
         assert set(other) <= set(held)
         assert {2000, 2001} <= {*part, *other}
