@@ -16,13 +16,23 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from accuracy_methods import BLENDED, GRID, METHODS, OURS, RBF, Case, cases, time_grid_search
+from accuracy_methods import (
+    BLENDED,
+    GRID,
+    METHODS,
+    OURS,
+    RBF,
+    UNSAMPLED,
+    Case,
+    cases,
+    time_grid_search,
+)
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
 RESULTS = Path(__file__).parents[1] / "docs" / "results" / "accuracy.csv"
 KEYS = ["collection", "set", "method"]
-TIMED_EVERY = 5  # sets
+TIMED_EVERY = {"uci121": 5, "regression": 5, "large": 1}  # sets
 
 
 def score(case: Case, method: str) -> float:
@@ -39,18 +49,19 @@ def seconds(case: Case, method: str) -> float:
     return time.process_time() - began
 
 
-def measure(results: pd.DataFrame, data: Path, scored: list[str], timed: bool) -> None:
-    for collection, methods in METHODS.items():
-        for number, case in enumerate(cases(data, collection)):
-            for method in methods:
-                key = collection, case.name, method
-                if method in scored:
-                    results.loc[key, "score"] = score(case, method)
-                if timed and collection != "fields" and number % TIMED_EVERY == 0:
-                    if not number and method != GRID:
-                        seconds(case, method)  # imports and compilation
-                    results.loc[key, "seconds"] = seconds(case, method)
-            results.sort_index().to_csv(RESULTS, float_format="%.5g")
+def measure(
+    results: pd.DataFrame, data: Path, collection: str, scored: list[str], timed: bool
+) -> None:
+    for number, case in enumerate(cases(data, collection)):
+        for method in METHODS[collection]:
+            key = collection, case.name, method
+            if method in scored:
+                results.loc[key, "score"] = score(case, method)
+            if timed and method != UNSAMPLED and number % TIMED_EVERY[collection] == 0:
+                if not number and method != GRID and collection != "large":
+                    seconds(case, method)  # imports and compilation
+                results.loc[key, "seconds"] = seconds(case, method)
+        results.sort_index().to_csv(RESULTS, float_format="%.5g")
 
 
 def geometric_mean(table: pd.DataFrame) -> pd.Series:
@@ -92,6 +103,14 @@ def print_regression(errors: pd.DataFrame, times: pd.DataFrame) -> None:
     print_table(columns, list(METHODS["regression"]))
 
 
+def print_large(scores: pd.DataFrame, times: pd.DataFrame) -> None:
+    columns = {
+        "accuracy": scores.mean().map("{:.4f}".format),
+        "seconds": geometric_mean(times).map("{:.1f}".format).replace("nan", ""),
+    }
+    print_table(columns, list(METHODS["large"]))
+
+
 def draw(scores: pd.DataFrame, times: pd.DataFrame) -> None:
     figure = Figure(figsize=(6.4, 3.4), layout="constrained")
     axes = figure.subplots()
@@ -118,6 +137,7 @@ def main() -> None:
     names = sorted({name for methods in METHODS.values() for name in methods})
     parser.add_argument("--score", nargs="*", choices=names, metavar="METHOD")
     parser.add_argument("--time", action="store_true")
+    parser.add_argument("--only", nargs="+", choices=list(METHODS), default=list(METHODS))
     arguments = parser.parse_args()
     results = pd.read_csv(RESULTS, index_col=KEYS)
     if arguments.time or arguments.score is not None:
@@ -125,7 +145,10 @@ def main() -> None:
             parser.error("give the data folder, or set SVMTUNE_DATA")
         scored = [OURS, BLENDED, RBF] if arguments.score == [] else arguments.score or []
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-            measure(results, arguments.data, scored, arguments.time)
+            for name in arguments.only:
+                measure(
+                    results, arguments.data, name, scored, arguments.time and name in TIMED_EVERY
+                )
 
     scores, times = (
         {name: results.loc[name, column].unstack() for name in METHODS} for column in results
@@ -134,6 +157,7 @@ def main() -> None:
     print_regression(scores["regression"], times["regression"])
     fields = {name: scores["fields"][name].map("{:.3f}".format) for name in METHODS["fields"]}
     print_table(fields, list(scores["fields"].index))
+    print_large(scores["large"], times["large"])
     draw(scores["uci121"], times["uci121"])
 
 

@@ -20,7 +20,13 @@ from svmtune import TunedSVC, TunedSVR, load_dataset
 from svmtune.tuners import make_tuner
 
 OURS, BLENDED, RBF, GRID = "svmtune", "svmtune, blended", "svmtune, RBF", "GridSearchCV, RBF"
-MOST_ROWS, SMALLEST_CLASS = 900, 10
+UNSAMPLED = "RBF, searched on all rows"
+# Which of the 121 sets, and at most how many of their rows.
+PARTS = {
+    "uci121": ("rows >= 200 and classes <= 10 and features <= 170", 900),
+    "large": ("rows > 10000", 20_000),
+}
+REGRESSION_ROWS, SMALLEST_CLASS = 900, 10
 CLASS_GRID = {"C": 2.0 ** np.arange(-5, 16, 2), "gamma": 2.0 ** np.arange(-15, 4, 2)}
 NUMBER_GRID = CLASS_GRID | {"C": 2.0 ** np.arange(-3, 14, 2), "epsilon": [0.01, 0.1, 0.5]}
 TIMED_POINTS = 12  # of NUMBER_GRID, which can take SVR an hour
@@ -52,6 +58,11 @@ def _methods(ours: type, grid: dict[str, Any], kind: str) -> dict[str, Callable[
 METHODS = {
     "uci121": _methods(TunedSVC, CLASS_GRID, "Classifier"),
     "regression": _methods(TunedSVR, NUMBER_GRID, "Regressor"),
+    "large": {
+        OURS: TunedSVC,
+        RBF: partial(TunedSVC, kernel="rbf"),
+        UNSAMPLED: partial(TunedSVC, kernel="rbf", budget=50),
+    },
     "fields": {
         OURS: TunedSVC,
         RBF: partial(TunedSVC, kernel="rbf"),
@@ -73,8 +84,9 @@ class Case:
     @property
     def splits(self) -> list[tuple[np.ndarray, np.ndarray]]:
         kind = KFold if self.collection == "regression" else StratifiedKFold
-        folds = 5 if self.collection == "fields" else 3
-        return list(kind(folds, shuffle=True, random_state=0).split(self.y, self.y))
+        folds = 5 if self.collection in ("fields", "large") else 3
+        splits = list(kind(folds, shuffle=True, random_state=0).split(self.y, self.y))
+        return splits[:1] if self.collection == "large" else splits
 
     def fit(self, make: Callable[[], Any], rows: np.ndarray) -> Any:
         model = make()
@@ -94,21 +106,22 @@ class Case:
 
 def cases(data: Path, collection: str) -> Iterator[Case]:
     """In the order of their names. The design was chosen on those at even places."""
-    paths = sorted((data / collection).glob("*.csv.gz"), key=_name)
+    folder, most_rows = data / ("uci121" if collection in PARTS else collection), REGRESSION_ROWS
+    paths = sorted(folder.glob("*.csv.gz"), key=_name)
     if collection == "fields":
         for path in [*paths, data / "formats" / "oh5.wc.arff"]:
             found = load_dataset(path)
             X = pd.get_dummies(found.X).to_numpy(float) if hasattr(found.X, "iloc") else found.X
             yield Case(collection, _name(path), X, found.y, "mortality" in path.name)
         return
-    if collection == "uci121":
-        index = pd.read_csv(data / collection / "index.csv")
-        names = set(index.query("rows >= 200 and classes <= 10 and features <= 170")["name"])
+    if collection in PARTS:
+        condition, most_rows = PARTS[collection]
+        names = set(pd.read_csv(folder / "index.csv").query(condition)["name"])
         paths = [path for path in paths if _name(path) in names]
     for path in paths:
         table = pd.read_csv(path).drop(columns="dteday", errors="ignore")
-        table = table.sample(min(len(table), MOST_ROWS), random_state=0)
-        if collection == "uci121":
+        table = table.sample(min(len(table), most_rows), random_state=0)
+        if collection in PARTS:
             table = table[table.groupby("class")["class"].transform("size") >= SMALLEST_CLASS]
         X = pd.get_dummies(table.iloc[:, :-1]).to_numpy(float)
         yield Case(collection, _name(path), X, table.iloc[:, -1].to_numpy())

@@ -83,6 +83,7 @@ def search(
         task, seed = recipe.task_of(problem), derive_seed(recipe.seed, "subsample")
         evidence = task.evidence(task.metric(recipe.metric))
         samples = growing_splits(splits, task.strata, evidence, seed)
+        budget -= _FOR_KERNELS * (is_open and len(samples) > 1)  # larger samples have the last say
     joint = JointObjective([(r, each) for each in samples for r in recipes], problem, **testing)
     stages = Stages(tuner, joint, len(recipes), budget)
     result = run(stages, joint, joint.space_around(), sys.maxsize, rng)
