@@ -46,7 +46,7 @@ def _methods(ours: type, grid: dict[str, Any], kind: str) -> dict[str, Callable[
         BLENDED: partial(ours, blend=True),
         RBF: partial(ours, kernel="rbf"),
         # The engine gives GridSearchCV's scores. Its time is that of the real one.
-        GRID: partial(ours, kernel="rbf", tuner=make_tuner("grid", **grid), resampling="kf5"),
+        GRID: partial(ours, kernel="rbf", tuner=make_tuner("grid", **grid), cv="kf5"),
         "CatBoost": partial(catboost, f"CatBoost{kind}"),
         "random forest": partial(getattr(ensemble, f"RandomForest{kind}"), random_state=0),
         "histogram boosting": partial(
