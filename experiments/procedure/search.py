@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from svmtune.evaluation.blend import AnySVM, BlendedSVM
-from svmtune.evaluation.kernels import plain_name
 from svmtune.evaluation.problem import Problem
 from svmtune.evaluation.resampling import derive_seed
 from svmtune.evaluation.tasks import find_task
@@ -22,7 +21,7 @@ from svmtune.experiments.procedure.found import Choice, Found
 from svmtune.experiments.procedure.joint import JointObjective
 from svmtune.experiments.procedure.recipe import Recipe, Split
 from svmtune.experiments.procedure.stages import FIRST_LOOK, Stages
-from svmtune.experiments.procedure.subsamples import growing_splits
+from svmtune.experiments.procedure.subsamples import describe_samples, growing_splits
 from svmtune.tuners import SearchResult, make_tuner, run_search, tuner_identity
 from svmtune.tuners.tuner import require_count, tuner_name
 
@@ -81,8 +80,7 @@ def search(
             budget *= len(recipes)
     if is_default and tuner_name(tuner) == "auto":
         task, seed = recipe.task_of(problem), derive_seed(recipe.seed, "subsample")
-        evidence = task.evidence(task.metric(recipe.metric))
-        samples = growing_splits(splits, task.strata, evidence, seed)
+        samples = growing_splits(splits, task, task.metric(recipe.metric), seed)
         budget -= _FOR_KERNELS * (is_open and len(samples) > 1)  # larger samples have the last say
     joint = JointObjective([(r, each) for each in samples for r in recipes], problem, **testing)
     stages = Stages(tuner, joint, len(recipes), budget)
@@ -98,24 +96,19 @@ def _gathered(
     searched_kernels: bool,
     samples: list[list[Split]],
 ) -> Found:
-    result = replace(result, space=joint.space_around(stages.boxes), clipped=stages.clipped)
+    result = replace(result, space=joint.space_around(stages.trials.boxes), clipped=stages.clipped)
     number, _ = joint.parted(result.best_point)
     shares = []
     if recipe.blend and len(stages.members) > 1:
         for share, best in stages.members:
             is_it = (result.points == joint.joined(best.number, best.point)).all(axis=1)
-            shares.append((share, int(is_it.argmax())))
+            shares.append((float(share), int(is_it.argmax())))
     notes = []
-    if widened := sorted(map(plain_name, stages.widened.get(number, ()))):
-        names = " and ".join(widened)
-        notes.append(f"The best {names} lay on an edge of the usual box, so the search widened it.")
+    if number % (len(joint.candidates) // len(samples)) in stages.widened:
+        notes.append("The best setting lay on an edge of the usual box, so the search widened it.")
     if len(samples) > 1:
-        sizes = " and then ".join(f"{max(len(t) for t, _ in each):,}" for each in samples)
-        notes.append(
-            f"The search narrowed down its choice on samples of {sizes} training rows. The model "
-            "is fitted on all rows. Name a budget or a resampling to search on all of them."
-        )
-    box = stages.boxes[number]
+        notes.append(describe_samples(samples, joint.task.strata))
+    box = stages.trials.boxes[number]
     return Found(recipe, joint, result, tuple(shares), box, searched_kernels, tuple(notes))
 
 

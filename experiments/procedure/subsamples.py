@@ -4,37 +4,52 @@ import math
 
 import numpy as np
 
+from svmtune.evaluation.metrics import Metric
+from svmtune.evaluation.tasks import Task
 from svmtune.experiments.procedure.recipe import Split
 
 FIRST_ROWS, GROWTH, MOST_ROWS = 1500, 4, 24_000  # training rows of a split
+FIRST_STRATA = 25  # the work also grows with the square of the classes
 
 
-def growing_splits(
-    splits: list[Split], strata: np.ndarray, evidence: float, seed: int
-) -> list[list[Split]]:
+def growing_splits(splits: list[Split], task: Task, metric: Metric, seed: int) -> list[list[Split]]:
     """Ever larger samples of each split, or the splits alone if they are small.
 
-    A row stays on its own side, so groups and time are kept apart as they were. `evidence` is
-    what all rows are worth to the metric: where a rare class makes that few, samples are larger.
+    A row stays on its own side, so groups and time are kept apart as they were.
     """
-    rows = max(len(train) for train, _ in splits)
-    size = round(FIRST_ROWS * min(math.sqrt(len(strata) / evidence), GROWTH))
-    if rows <= 2 * size:
+    strata, rng = task.strata, np.random.default_rng(seed)
+    rows, order = max(len(train) for train, _ in splits), rng.random(len(strata))
+    # Where a rare class leaves the metric little to go on, samples are larger.
+    size = round(FIRST_ROWS * min(math.sqrt(len(strata) / task.evidence(metric)), GROWTH))
+    first = splits
+    if strata.max() >= 2 * FIRST_STRATA and not metric.uses_decisions:
+        is_kept = np.isin(strata, rng.choice(strata.max() + 1, FIRST_STRATA, replace=False))
+        fewer = [(train[is_kept[train]], held[is_kept[held]]) for train, held in splits]
+        if all(task.weights[train].any() and len(held) for train, held in fewer):
+            first = fewer
+    if rows <= 2 * size and first is splits:
         return [splits]
     sizes = [size, GROWTH * size]
     while GROWTH * sizes[-1] <= min(MOST_ROWS, rows / 2):
         sizes.append(GROWTH * sizes[-1])
-    order = np.random.default_rng(seed).random(len(strata))
     return [
         [
-            (
-                _sample(train, strata, order, size),
-                _sample(held, strata, order, max(size, 2 * sizes[0])),
-            )
-            for train, held in splits
+            (_sample(train, strata, order, each), _sample(held, strata, order, max(each, 2 * size)))
+            for train, held in (first if each == size else splits)
         ]
-        for size in sizes
+        for each in sizes
     ]
+
+
+def describe_samples(samples: list[list[Split]], strata: np.ndarray) -> str:
+    trains = [max((train for train, _ in splits), key=len) for splits in samples]
+    sizes = [f"{len(train):,}" for train in trains]
+    if strata.max() >= 2 * FIRST_STRATA:
+        sizes[0] += f" (from {len(np.unique(strata[trains[0]]))} classes)"
+    return (
+        f"The search narrowed down its choice on samples of {' and then '.join(sizes)} training "
+        "rows. The model is fitted on all rows. Name a budget to search on all of them."
+    )
 
 
 def _sample(rows: np.ndarray, strata: np.ndarray, order: np.ndarray, size: int) -> np.ndarray:

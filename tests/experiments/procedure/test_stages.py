@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_wine, make_moons
+from sklearn.datasets import load_wine, make_blobs, make_moons
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -86,7 +86,19 @@ def test_the_default_search_narrows_on_samples_and_says_so(small_samples, kernel
 def test_a_sample_keeps_its_side_and_every_class(small_samples):
     strata = np.r_[np.zeros(2000, int), 1, 1]
     train, held = np.arange(0, 2002, 2), np.arange(1, 2002, 2)
-    for ((part, other),) in subsamples.growing_splits([(train, held)], strata, 2002, seed=0):
+    task = TUNE.task_of(Problem(strata[:, None], strata))
+    for ((part, other),) in subsamples.growing_splits([(train, held)], task, task.metric(), 0):
         assert set(part) < set(train)
         assert set(other) <= set(held)
         assert {2000, 2001} <= {*part, *other}
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy", "f1"])
+def test_many_classes_are_narrowed_on_some_of_them_and_judged_on_all(monkeypatch, metric):
+    monkeypatch.setattr(subsamples, "FIRST_STRATA", 4)
+    problem = Problem(*make_blobs(120, 6, centers=12, cluster_std=3, random_state=0))
+    found = search(replace(RBF, metric=metric), problem)
+    assert "(from 4 classes) and then 96" in found.notes[-1]
+    whole = RBF.objective(problem, RBF.splits(problem, 5, seed=0))
+    assert found.result.best_score == pytest.approx(whole.score_by(metric, found.choice.point))
+    assert found.result.best_score > 0.85
