@@ -11,7 +11,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any
 from svmtune.experiments.memory import parse_memory
 from svmtune.experiments.results.records import Cell, Outcome, Record
 from svmtune.experiments.study.workers.memory import share_memory
-from svmtune.experiments.study.workers.pool import TICK, chunk_size, supervise
+from svmtune.experiments.study.workers.pool import TICK, chunk_size, run_on_workers
 from svmtune.experiments.study.workers.process import Worker
 
 try:
@@ -96,7 +96,7 @@ def run_on_cluster(
                 except distributed.KilledWorker as error:  # Dask has tried other workers already
                     records = [(chunk[0], Outcome("failed", f"The cluster lost this run: {error}"))]
                 # A task stops after TASK_SECONDS. What it left goes out in chunks of that length.
-                submit(chunk[len(records) :], inputs, len(records))
+                submit(chunk[len(records) :], inputs, len(records) or 1)
                 batch += records
             yield batch
     except CancelledError:
@@ -141,13 +141,11 @@ def _run_chunk(
         worker = Worker(job, 1, shares.objective)
     records: list[Record] = []
     try:
-        stream = worker.run(cells, lambda _: data, TASK_SECONDS)
-        with closing(supervise([worker], [stream])) as batches:
-            for batch in batches:
-                records += batch
-                # The study was interrupted, its client died, or this Dask worker is shutting down.
-                if task.state == "cancelled" or host.status.name in ("closing", "closed"):
-                    raise distributed.Reschedule
+        for batch in run_on_workers([worker], cells, lambda _: data, TASK_SECONDS):
+            records += batch
+            # The study was interrupted, its client died, or this Dask worker is shutting down.
+            if task.state == "cancelled" or host.status.name in ("closing", "closed"):
+                raise distributed.Reschedule
     except BaseException:
         worker.close()
         raise

@@ -4,11 +4,11 @@ The ready-made pools do not fit: one run must be killed without disturbing the o
 needs no `__main__` guard, and the same workers must start inside Dask's daemonic processes.
 """
 
-import threading
+import math
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, wait
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from svmtune.experiments.results.records import Cell, Record
 from svmtune.experiments.study.workers.process import Worker
@@ -21,86 +21,49 @@ def chunk_size(cells: int, workers: int) -> int:
     return min(1 + cells // (4 * workers), _LARGEST_CHUNK)
 
 
-class Backlog:
-    """The cells still to run, handed out in chunks from one data set.
-
-    A worker gives back the rest of its chunk after a short time. So short runs travel in bulk, and
-    long ones are shared out one by one.
-    """
-
-    def __init__(self, cells: Iterable[Cell]) -> None:
-        self._cells = deque(cells)
-        self._chunks_out = 0
-        self._abandoned = False
-        self._changed = threading.Condition()
-
-    def take(self, workers: int) -> list[Cell]:
-        """The next chunk. It is empty only when no cell can come back."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._cells or not self._chunks_out)
-            size = chunk_size(len(self._cells), workers)
-            chunk: list[Cell] = []
-            while self._cells and len(chunk) < size:
-                if chunk and self._cells[0].dataset != chunk[0].dataset:
-                    break
-                chunk.append(self._cells.popleft())
-            self._chunks_out += bool(chunk)
-            return chunk
-
-    def finish(self, not_run: Sequence[Cell]) -> None:
-        with self._changed:
-            if not self._abandoned:
-                self._cells.extendleft(reversed(not_run))
-            self._chunks_out -= 1
-            self._changed.notify_all()
-
-    def abandon(self) -> None:
-        with self._changed:
-            self._abandoned = True
-            self._cells.clear()
-
-
 def run_on_workers(
-    workers: Sequence[Worker], cells: Iterable[Cell], data: Callable[[str], bytes]
+    workers: Sequence[Worker],
+    cells: Iterable[Cell],
+    data: Callable[[str], bytes],
+    seconds: float = math.inf,
 ) -> Generator[list[Record], None, None]:
-    """Run every cell, and yield what has finished at each tick."""
-    backlog = Backlog(cells)
+    """Yield what has finished at each tick. After `seconds`, hand out no more cells.
 
-    def drive(worker: Worker) -> Iterator[Record]:
-        while chunk := backlog.take(len(workers)):
-            done = 0
-            try:
-                for record in worker.run(chunk, data, TICK):
-                    done += 1
-                    yield record
-            finally:
-                backlog.finish(chunk[done:])
-
-    try:
-        yield from supervise(workers, [drive(worker) for worker in workers])
-    finally:
-        backlog.abandon()
-        for worker in workers:  # all at once, since closing one waits for it
-            worker.stop()
-
-
-def supervise(
-    workers: Sequence[Worker], streams: Sequence[Iterator[Record]]
-) -> Generator[list[Record], None, None]:
-    """Drain each worker's stream in that worker's thread, and watch for hangs meanwhile."""
+    A worker gives back the rest of its chunk after a tick. So short runs travel in bulk, and long
+    ones are shared out one by one.
+    """
+    waiting, idle = deque(cells), deque(workers)
     finished: deque[Record] = deque()
+    running: dict[Future[list[Cell]], Worker] = {}
 
-    def drain(stream: Iterator[Record]) -> None:
-        for record in stream:
+    def run(worker: Worker, chunk: list[Cell]) -> list[Cell]:
+        done = 0
+        for record in worker.run(chunk, data, TICK):
             finished.append(record)
+            done += 1
+        return chunk[done:]
 
-    running = {w.thread.submit(drain, stream) for w, stream in zip(workers, streams, strict=True)}
-    while running:
-        before = time.monotonic()
-        ended, running = wait(running, TICK, FIRST_EXCEPTION)
-        for worker in workers:
-            # Capped, so that a study that was suspended does not wake to find every tuner overdue.
-            worker.kill_if_hung(min(time.monotonic() - before, 2 * TICK))
-        yield [finished.popleft() for _ in range(len(finished))]
-        for stream in ended:
-            stream.result()
+    start = last_tick = time.monotonic()
+    while True:
+        while waiting and idle and time.monotonic() < start + seconds:
+            worker = idle.popleft()
+            running[worker.thread.submit(run, worker, _take(waiting, len(workers)))] = worker
+        if (elapsed := time.monotonic() - last_tick) >= TICK or not running:
+            last_tick += elapsed
+            for worker in workers:
+                # Capped, so that a suspended study does not wake to find every tuner overdue.
+                worker.kill_if_hung(min(elapsed, 2 * TICK))
+            yield [finished.popleft() for _ in range(len(finished))]
+        if not running:
+            return
+        for ended in wait(running, TICK, FIRST_COMPLETED).done:
+            idle.append(running.pop(ended))
+            waiting.extendleft(reversed(ended.result()))
+
+
+def _take(waiting: deque[Cell], workers: int) -> list[Cell]:
+    """The next chunk, from one data set."""
+    size, chunk = chunk_size(len(waiting), workers), [waiting.popleft()]
+    while waiting and len(chunk) < size and waiting[0].dataset == chunk[0].dataset:
+        chunk.append(waiting.popleft())
+    return chunk

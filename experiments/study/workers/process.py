@@ -94,14 +94,10 @@ class Worker:
                 )
                 self._kill()
 
-    def stop(self) -> None:
-        """End the process for good, without waiting."""
+    def close(self) -> None:
         with self._lock:
             self._stopped = True
             self._kill()
-
-    def close(self) -> None:
-        self.stop()
         self.thread.submit(self._clean_up)
         self.thread.shutdown()
 

@@ -7,9 +7,11 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import psutil
@@ -20,7 +22,7 @@ from svmtune import Tuner, load_study
 from svmtune.experiments.results.records import Cell
 from svmtune.experiments.study import execution
 from svmtune.experiments.study.workers.memory import INTERPRETER_BYTES, share_memory
-from svmtune.experiments.study.workers.pool import Backlog
+from svmtune.experiments.study.workers.pool import run_on_workers
 
 # Scores its points, then waits for as long as a file tells it to.
 GATED = """
@@ -211,12 +213,18 @@ def test_compiling_is_announced_only_when_it_happens(
 
 def test_chunks_keep_to_one_data_set_and_what_comes_back_is_run():
     cells = [Cell(name, "ga", repeat, 0) for name in "ab" for repeat in range(150)]
-    backlog, done = Backlog(cells), []
-    while chunk := backlog.take(2):
-        assert len({cell.dataset for cell in chunk}) == 1
-        done += chunk[:7]
-        backlog.finish(chunk[7:])
-    assert done == cells
+    chunks = []
+
+    def run_seven(chunk, data, seconds):
+        chunks.append(chunk)
+        return [(cell, None) for cell in chunk[:7]]
+
+    with ThreadPoolExecutor(2) as threads:
+        worker = SimpleNamespace(thread=threads, run=run_seven, kill_if_hung=lambda _: None)
+        done = [cell for batch in run_on_workers([worker] * 2, cells, None) for cell, _ in batch]
+    assert sorted(done) == cells
+    assert max(map(len, chunks)) > 7
+    assert all(len({cell.dataset for cell in chunk}) == 1 for chunk in chunks)
 
 
 def test_a_dead_workers_pipe_may_give_windows_error(blobs, monkeypatch):
