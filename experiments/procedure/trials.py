@@ -76,7 +76,7 @@ class Trials:
     def close_to_the_best(self, trials: list[Trial]) -> list[Trial]:
         """Best first."""
         ranked = sorted(trials, key=lambda trial: -trial.score)
-        least = ranked and ranked[0].score - CLOSE * self.standard_error(ranked[0])
+        least = ranked[0].score - CLOSE * self.standard_error(ranked[0]) if ranked else 0
         return [trial for trial in ranked if trial.score >= least]
 
     def compare(self, trials: list[Trial], by_margins: bool, floor: float = -math.inf) -> Members:
