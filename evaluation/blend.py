@@ -42,7 +42,7 @@ class BlendedSVM:
             votes = np.zeros((len(winners), len(places)), int)
             np.add.at(votes, (np.arange(len(winners))[:, None], winners), 1)
             values = places[votes.argmax(axis=1)][None]
-        return Predictions(values, margins)
+        return Predictions(values, margins if decisions else margins[..., :0])
 
     def predict(self, X: Any) -> np.ndarray:
         return self.coding.decode(self.predictions(X).values[0])

@@ -147,6 +147,9 @@ def test_a_search_blends_close_candidates():
     assert sum(shares) == pytest.approx(1)
     assert fold.found.description.startswith("a blend of")
     assert fold.score() > 0.93
+    assert (
+        fold.predictions().decisions.shape == fold.predictions(fold.found.default).decisions.shape
+    )
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
