@@ -76,6 +76,11 @@ def _size(verdicts: Verdicts) -> str:
 
 
 def _limits(verdicts: Verdicts) -> list[str]:
+    if verdicts.withheld:
+        return [
+            f"For {listing(verdicts.withheld)} no winner is named: the one ahead mostly fails to "
+            "beat a constant prediction, so it may only overfit less."
+        ]
     undecided, sentences = verdicts.named("undecided"), []
     clear = verdicts.clear_differences.loc[lambda tests: tests["method"].isin(undecided)]
     if len(clear) and verdicts.datasets > 1:

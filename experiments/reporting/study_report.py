@@ -99,6 +99,7 @@ def analyse_study(results: StudyResults, **options: Any) -> Analysis:
         check=results.check and results.check.runs,
         test_shares=dict(shares.fillna(1 / (int(folds[2]) - 1) if folds else 1)),
         fixed_folds=list(nested.datasets.query("ordered == True")["dataset"]),
+        constants=dict(nested.datasets.set_index("dataset").get("constant_score", {})),
         **own | options,
     )
 

@@ -105,6 +105,7 @@ def analyse(
     check: pd.DataFrame | None = None,
     test_shares: Mapping[str, float] | None = None,
     fixed_folds: Sequence[str] = (),
+    constants: Mapping[str, float] | None = None,
 ) -> Analysis:
     """Compare the methods in `runs`, which has the columns dataset, method and test.
 
@@ -116,6 +117,7 @@ def analyse(
     cross-validation. `test_shares` gives each data set's test rows / training rows in an outer
     fold; by default a repeat's folds are taken to be those of one cross-validation. On the data
     sets in `fixed_folds` every repeat has the same folds, as in time, so they count once.
+    `constants` gives each data set's score for a constant prediction, which a winner must beat.
     """
     if rank_by not in ("test", "validation"):
         raise ValueError(f"Cannot rank by {rank_by!r}. Choose test or validation.")
@@ -144,7 +146,7 @@ def analyse(
     if unseen is not None and len(fixed_folds):
         unseen = unseen.assign(repeat=unseen["repeat"].mask(unseen["dataset"].isin(fixed_folds), 0))
         unseen = unseen.groupby([*CELL, *SPLIT], sort=False)["test"].mean().reset_index()
-    judge = Judge(unseen, tested if single_cv else None, scale, test_shares, seed)
+    judge = Judge(unseen, tested if single_cv else None, scale, test_shares, seed, constants or {})
     return _decide(replace(analysis, single_cv=single_cv, check=nested, judge=judge), judge)
 
 

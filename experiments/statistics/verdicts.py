@@ -1,7 +1,7 @@
 """The one verdict on each method: better, worse, equivalent or undecided."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -32,6 +32,7 @@ class Verdicts:
     basis: Literal["datasets", "folds", "too small", "unchecked"]
     gains: pd.DataFrame  # data sets × methods, or outer folds × methods if there is one data set
     fold_tests: pd.DataFrame
+    withheld: Sequence[str] = ()  # undecided because the one ahead does not beat a constant
 
     def named(self, verdict: str) -> list[str]:
         """The methods with this verdict."""
@@ -73,11 +74,13 @@ class Judge:
     scale: Scale
     test_shares: Mapping[str, float]
     seed: int
+    constants: Mapping[str, float] = field(default_factory=dict)  # a constant prediction's scores
     baselines: int = 1  # how many share the 5%
 
     def against(self, baseline: str) -> Verdicts | None:
         """None if no method shares a data set with this baseline."""
         found = self._test(self.unseen, baseline, self.test_shares)
+        found = found and self._without_useless_winners(found, baseline)
         own = self._test(self.single_cv, baseline, {})
         if own is None:
             return found
@@ -104,6 +107,19 @@ class Judge:
             return None
         others = verdicts if leader == baseline else self.against(leader)
         return leader if others and len(others.named("worse")) == len(verdicts.table) else None
+
+    def _without_useless_winners(self, found: Verdicts, baseline: str) -> Verdicts:
+        """On pure noise one method may overfit less than another, and has still learnt nothing."""
+        scores = cell_means(self.unseen, "test")
+        constants = pd.Series(self.constants, dtype=float).reindex(scores.index).to_frame()
+        leads = pd.DataFrame(self.scale.lead(scores, constants), columns=scores.columns)
+        useless = (leads <= 0).sum() > leads.count() / 2
+        winners = dict.fromkeys(found.named("worse"), baseline)
+        winners |= {method: method for method in found.named("better")}
+        withheld = [method for method, winner in winners.items() if useless[winner]]
+        table = found.table.copy()
+        table.loc[withheld, "verdict"] = "undecided"
+        return replace(found, table=table, withheld=withheld)
 
     def _test(
         self, runs: pd.DataFrame | None, baseline: str, test_shares: Mapping[str, float]

@@ -99,6 +99,7 @@ def _dataset(
         each.key: name(folds.design.inner or each.method.recipe.resampling) for each in methods
     }
     row |= {"test_share": folds.test_share} if folds.test_share else {}
+    row |= {} if folds.constant_score is None else {"constant_score": folds.constant_score}
     row |= {"column_names": data.entry.column_names} if plan.settings.features else {}
     row |= {"axes": data.boxes[0]["axes"]} if data.space and plan.objective else {}
     return row

@@ -12,6 +12,7 @@ from svmtune.evaluation.resampling import UnsuitableProcedure, default_procedure
 from svmtune.experiments.procedure import Recipe
 from svmtune.experiments.study import plugins
 from svmtune.experiments.study.job import Design
+from svmtune.experiments.study.rivals import constant_score
 from svmtune.experiments.study.settings import Settings
 
 # One repeat of the check, 10 × 5 fits a point, costs about a fifth of this many of single CV.
@@ -27,6 +28,7 @@ class Folds:
     skipped: str | None = None  # why no method can run
     training_share: float = 1.0
     test_share: float | None = None  # test rows for each training row
+    constant_score: float | None = None
 
 
 def plan_folds(settings: Settings, recipe: Recipe, problem: Problem) -> Folds:
@@ -93,4 +95,7 @@ def _try(design: Design, recipe: Recipe, problem: Problem) -> Folds:
             recipe.splits(problem.take(train), design.inner, 0)
     sizes = np.array([list(map(len, split)) for split in splits])
     shares = sizes[:, 0].mean() / len(problem.y), (sizes[:, 1] / sizes[:, 0]).mean()
-    return Folds(design, len(splits), None, *map(float, shares))
+    constant, tests = None, [test for _, test in splits]
+    if recipe.own_objective is None:
+        constant = constant_score(recipe.task_of(problem), recipe.metric, tests)
+    return Folds(design, len(splits), None, float(shares[0]), float(shares[1]), constant)

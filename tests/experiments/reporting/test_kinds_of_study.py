@@ -57,3 +57,23 @@ def test_a_feature_study_with_a_sweep(tiny_sets, tmp_path):
     assert "Not drawn: default" in html
     assert "deap" in html
     assert "pyswarms" not in html
+
+
+def test_overfitting_noise_less_makes_no_winner(tmp_path, without_figures):
+    rngs = map(np.random.default_rng, range(10))
+    data = {f"s{n}": (rng.normal(size=(60, 3)), rng.normal(size=60)) for n, rng in enumerate(rngs)}
+    settings = {"protocol": "nested", "outer": "kf2", "resampling": "kf2", "repeats": 1}
+    compare(
+        data,
+        "default,random",
+        space="log2_C=12:15,log2_gamma=-1:0",
+        budget=2,
+        jobs=1,
+        out=tmp_path,
+        quiet=True,
+        **settings,
+    )
+    statistics, _ = read(tmp_path)
+    assert statistics["wilcoxon"]["random"]["holm"] < 0.01
+    assert (statistics["verdicts"], statistics["best"]) == ({"random": "undecided"}, None)
+    assert "constant prediction" in statistics["conclusion"]
