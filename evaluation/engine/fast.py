@@ -7,26 +7,26 @@ stores depends on the data's shape alone. So neither can change a result.
 import itertools
 import math
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from svmtune.evaluation.engine.geometry.offsets import find_offsets, slope_along, without_offsets
-from svmtune.evaluation.engine.geometry.state import Geometry, given_geometry, make_geometry
+from svmtune.evaluation.engine.geometry.offsets import slope_along
 from svmtune.evaluation.engine.interface import (
-    Base,
     ClassPairs,
     Fold,
     FoldRows,
     Formula,
     HeldOutPredictions,
     Machine,
+    Predictions,
     Setting,
     Solution,
+    Transform,
 )
-from svmtune.evaluation.engine.memory import plan_memory
+from svmtune.evaluation.engine.memory import FoldMemory, plan_memory
 from svmtune.evaluation.engine.new_rows import decide
 from svmtune.evaluation.engine.problems.batch import (
     compile_engine,
@@ -36,10 +36,10 @@ from svmtune.evaluation.engine.problems.batch import (
     set_points,
 )
 from svmtune.evaluation.engine.problems.layout import FoldLayout, make_worker
-from svmtune.evaluation.engine.problems.state import Problems
+from svmtune.evaluation.engine.problems.state import Output
 from svmtune.evaluation.engine.solver.state import HURRY
 from svmtune.evaluation.engine.starts.ordering import solving_order
-from svmtune.evaluation.engine.starts.state import make_archive
+from svmtune.evaluation.engine.streams import MIN_VALUES, STREAMS, Dealer
 from svmtune.evaluation.engine.threads import Step, share_out
 
 __all__ = ["FastEngine", "compile_engine", "decide", "engine_is_compiled"]
@@ -49,6 +49,7 @@ __all__ = ["FastEngine", "compile_engine", "decide", "engine_is_compiled"]
 QUICK_VALUES, QUICK_ROWS, THREADED_VALUES = 5e7, 1500, 3e6
 # Threads can swap folds this many times in a batch.
 PIECES = 16
+Chain = tuple[int, int, int, int]  # a fold, a stream, and its first and last place in the batch
 
 
 class FastEngine:
@@ -64,28 +65,23 @@ class FastEngine:
         if jobs < 1:
             raise ValueError(f"jobs must be 1 or more, not {jobs}.")
         self._arguments = folds, rows, formula, machine, jobs, memory
-        self._rows, self._formula = rows, formula
+        self._rows = rows
         self._pairs = math.comb(machine.classes, 2) if isinstance(machine, ClassPairs) else 0
         self._is_regression, row_kinds = not isinstance(machine, ClassPairs), rows.row_kinds()
         self._layouts = layouts = [
             FoldLayout(fold, row_kinds, self._is_regression) for fold in folds
         ]
-        self._validation_starts = [0, *itertools.accumulate(len(fold.validation) for fold in folds)]
-        self._test_starts = [0, *itertools.accumulate(len(fold.test) for fold in folds)]
         self._values = sum(layout.variables * layout.largest_problem for layout in layouts)
         self._largest_problem = max(layout.largest_problem for layout in layouts)
-        self._features = rows.width(folds[0])
-        jobs = min(jobs, len(folds))
-        self._plan = plan_memory(layouts, formula.base, self._features, jobs, memory)
-
-        self._stop = np.zeros(1, np.int32)
-        self._workers = [make_worker(layouts, formula, self._stop) for _ in range(jobs)]
-        self._problems: dict[int, Problems] = {}
-        self._geometries: dict[int, Geometry] = {}
-        self._offsets: dict[int, np.ndarray | None] = {}
+        self._features, self._dealer = rows.width(folds[0]), None
+        if len(folds) == 1 and len(folds[0].validation) and self._values >= MIN_VALUES:
+            self._dealer = Dealer(formula.transform is not Transform.IDENTITY)
+        streams = STREAMS if self._dealer else 1
+        plan = plan_memory(layouts, streams, formula.base, self._features, jobs, memory)
+        self._memory = FoldMemory(layouts, rows, formula, plan)
+        self._stop, self._seconds = np.zeros(1, np.int32), [0.0] * plan.threads
+        self._workers = [make_worker(layouts, formula, self._stop) for _ in range(plan.threads)]
         self._batch_shape: tuple[int, bool, bool] = (-1, False, False)
-        self._has_factors = False
-        self._seconds, self._retired_unconverged = [0.0] * jobs, [0]
         self._evaluate = compile_engine()
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
@@ -94,7 +90,7 @@ class FastEngine:
 
     @property
     def unconverged(self) -> int:
-        return sum(self._retired_unconverged) + sum(p.unconverged for p in self._problems.values())
+        return self._memory.unconverged
 
     @property
     def test_seconds(self) -> float:
@@ -105,7 +101,9 @@ class FastEngine:
         )
 
     def order(self, settings: Collection[Setting]) -> list[Setting]:
-        return solving_order(settings, self._plan.slots // 2)
+        if self._dealer:
+            self._dealer.expect(settings)
+        return solving_order(settings, self._memory.plan.slots // 2)
 
     def run(
         self,
@@ -115,43 +113,43 @@ class FastEngine:
         deadline: float,
         folds: Sequence[int] | None = None,
     ) -> HeldOutPredictions | None:
-        count, chosen = len(settings), range(len(self._layouts)) if folds is None else folds
         self._set_points(settings, test, decisions)
+        chains = self._chains(
+            settings, range(len(self._layouts)) if folds is None else dict.fromkeys(folds)
+        )
         try:
-            if self._is_quick(count):
-                for fold in chosen:
-                    self._run_piece(fold, 0, count, 0)
-                    self._leave(fold)
-            elif not share_out(
-                [self._steps(fold, count) for fold in dict.fromkeys(chosen)],
-                len(self._workers),
-                self._stop,
-                deadline,
-            ):
-                return None
+            if deadline == math.inf and self._is_quick(len(settings)):
+                for chain in chains:
+                    self._run_piece(*chain, 0)
+                    self._memory.leave(*chain[:2])
+            else:
+                at_once = (
+                    STREAMS
+                    if self._dealer and self._memory.plan.keeps_solutions
+                    else 2 * len(self._workers) - 1
+                )
+                steps = [self._steps(*chain) for chain in chains]
+                if not share_out(steps, len(self._workers), at_once, self._stop, deadline):
+                    return None
         finally:
-            for fold in list(self._geometries):
-                self._leave(fold)
-        parts = []
-        for output, starts in (
-            (self._batch.validation, self._validation_starts),
-            (self._batch.test, self._test_starts),
-        ):
-            rows: Any = slice(None)
-            if folds is not None and output.rows:
-                rows = np.concatenate([np.arange(starts[fold], starts[fold + 1]) for fold in folds])
-            parts.append(read_predictions(output, self._is_regression, count, rows))
-        return HeldOutPredictions(*parts)
+            for chain in chains:
+                self._memory.leave(*chain[:2])
+        return HeldOutPredictions(
+            self._read(
+                self._batch.validation, self._memory.validation_starts, len(settings), folds
+            ),
+            self._read(self._batch.test, self._memory.test_starts, len(settings), folds),
+        )
 
     def solve(self, setting: Setting, deadline: float) -> Solution:
         self._set_points([setting], False, False)
-        layout = self._layouts[0]
+        layout, (chain,) = self._layouts[0], self._chains([setting], [0])
         try:
-            share_out([[partial(self._run_piece, 0, 0, 1)]], 1, self._stop, deadline, HURRY)
-            solution = layout.solution(self._problems[0])
+            share_out([[partial(self._run_piece, *chain)]], 1, 1, self._stop, deadline, HURRY)
+            solution = layout.solution(self._memory.problems(*chain[:2]))
         finally:
-            self._leave(0)
-        if (offsets := self._offsets.get(0)) is None:
+            self._memory.leave(*chain[:2])
+        if (offsets := self._memory.offsets.get(0)) is None:
             return solution
         if setting.column_factors:
             offsets = (
@@ -164,40 +162,42 @@ class FastEngine:
     def _set_points(self, settings: Sequence[Setting], test: bool, decisions: bool) -> None:
         if len(settings) > self._batch_shape[0] or (test, decisions) != self._batch_shape[1:]:
             self._batch_shape = len(settings), test, decisions
-            width = self._is_regression or self._pairs * decisions
-            self._batch = make_batch(
-                len(settings), self._validation_starts[-1], self._test_starts[-1] * test, int(width)
-            )
-        if set_points(self._batch, settings) and not self._has_factors:
-            self._has_factors = True
-            self._geometries.clear()
+            validated, tested = self._memory.validation_starts[-1], self._memory.test_starts[-1]
+            width = 1 if self._is_regression else self._pairs * decisions
+            self._batch = make_batch(len(settings), validated, tested * test, width)
+        if set_points(self._batch, settings):
+            self._memory.allow_factors()
+
+    def _chains(self, settings: Sequence[Setting], folds: Iterable[int]) -> list[Chain]:
+        if not self._dealer:
+            return [(fold, 0, 0, len(settings)) for fold in folds]
+        chains, first = [], 0
+        for stream, numbers in self._dealer.deal(settings).items():
+            self._batch.order[first : first + len(numbers)] = numbers
+            chains.append((0, stream, first, first := first + len(numbers)))
+        return chains
 
     def _is_quick(self, points: int) -> bool:
         # A base value costs as much as a kernel value for every few features.
-        matrices = points if self._has_factors else len(self._geometries) < len(self._layouts)
+        matrices = points if self._memory.has_factors else not self._memory.is_prepared
         values = self._values * (points + matrices * self._features // 8)
         limit = THREADED_VALUES if len(self._workers) > 1 else QUICK_VALUES
         return values < limit and self._largest_problem <= QUICK_ROWS
 
-    def _steps(self, fold: int, points: int) -> list[Step]:
-        pieces = min(PIECES, points) if len(self._workers) > 1 else 1
-        bounds = itertools.pairwise(points * piece // pieces for piece in range(pieces + 1))
-        return [
-            *(partial(self._run_piece, fold, *span) for span in bounds),
-            lambda _: self._leave(fold),
-        ]
-
-    def _run_piece(self, fold: int, first: int, last: int, thread: int) -> None:
-        if fold not in self._problems:
-            self._problems[fold] = self._make_problems(fold)
-        if fold not in self._geometries:
-            self._geometries[fold] = self._make_geometry(fold)
-        worker, geometry, problems = (
-            self._workers[thread],
-            self._geometries[fold],
-            self._problems[fold],
+    def _steps(self, fold: int, stream: int, first: int, last: int) -> list[Step]:
+        pieces = min(PIECES, last - first) if len(self._workers) > 1 else 1
+        bounds = (first + (last - first) * piece // pieces for piece in range(pieces + 1))
+        steps = (
+            partial(self._run_piece, fold, stream, *span) for span in itertools.pairwise(bounds)
         )
-        began = time.thread_time()
+        return [*steps, lambda _: self._memory.leave(fold, stream)]
+
+    def _run_piece(self, fold: int, stream: int, first: int, last: int, thread: int) -> None:
+        geometry, problems = (
+            self._memory.geometry(fold, thread),
+            self._memory.problems(fold, stream),
+        )
+        worker, began = self._workers[thread], time.thread_time()
         self._evaluate(
             worker.address,
             self._batch.address,
@@ -209,33 +209,10 @@ class FastEngine:
         )
         self._seconds[thread] += time.thread_time() - began
 
-    def _make_problems(self, fold: int) -> Problems:
-        layout = self._layouts[fold]
-        problems, neighbours = layout.make_problems(), 6 if layout.largest_problem > 512 else 4
-        problems.archive = make_archive(
-            self._plan.slots, layout.variables, layout.problems, neighbours
-        )
-        problems.first_validation = self._validation_starts[fold]
-        problems.first_test = self._test_starts[fold]
-        return problems
-
-    def _make_geometry(self, fold: int) -> Geometry:
-        layout, base = self._layouts[fold], self._formula.base
-        table, shape = (
-            self._rows.prepare(layout.fold, layout.rows()),
-            (layout.training_columns, layout.columns),
-        )
-        if base is Base.GIVEN:
-            return given_geometry(
-                table[:, layout.picks], layout.training_places, layout.places(), *shape
-            )
-        self._offsets[fold] = offsets = find_offsets(self._formula, table[: len(layout.picks)])
-        origins = self._rows.origins(layout.fold) if self._has_factors else None
-        table = without_offsets(table, offsets)
-        return make_geometry(base, table, layout.places(), *shape, self._plan.capacity, origins)
-
-    def _leave(self, fold: int) -> None:
-        if fold >= self._plan.residents or not self._plan.keeps_solutions:
-            self._geometries.pop(fold, None)
-        if not self._plan.keeps_solutions and fold in self._problems:
-            self._retired_unconverged.append(self._problems.pop(fold).unconverged)
+    def _read(
+        self, output: Output, starts: list[int], points: int, folds: Sequence[int] | None
+    ) -> Predictions:
+        if folds is None or not output.rows:
+            return read_predictions(output, self._is_regression, points)
+        rows = np.concatenate([np.arange(starts[fold], starts[fold + 1]) for fold in folds])
+        return read_predictions(output, self._is_regression, points, rows)

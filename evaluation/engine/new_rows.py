@@ -41,11 +41,11 @@ def decide(
         if formula.base is Base.GIVEN:
             values = part.toarray() if sparse.issparse(part) else part
             geometry = given_geometry(
-                values, layout.training_places, layout.places()[sizes.sum() :], *shape
+                values, layout.training_positions, layout.positions()[sizes.sum() :], *shape
             )
         else:
             table = without_offsets(_stacked(vectors, part), offsets)
-            geometry = make_geometry(formula.base, table, layout.places(), *shape, capacity=0)
+            geometry = make_geometry(formula.base, table, layout.positions(), *shape, capacity=0)
         problems, worker = layout.make_problems(), make_worker([layout], formula, np.zeros(1))
         problems.beta[layout.coefficient_places(problems)] = solution.coefficients
         problems.bias[:], problems.first_validation = intercepts, first

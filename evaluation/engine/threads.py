@@ -16,6 +16,7 @@ Step = Callable[[int], None]
 def share_out(
     chains: Sequence[Sequence[Step]],
     threads: int,
+    at_once: int,
     stop: np.ndarray,
     deadline: float,
     at_deadline: int = ABANDON,
@@ -34,11 +35,11 @@ def share_out(
                 chain = waiting.popleft()
             chain.popleft()(thread)
             with lock:
-                # The last few chains take turns, so that five keep two threads busy to the end.
+                # The last `at_once` chains take turns, which keeps all threads busy to the end.
                 # Earlier ones run on, so that few of them hold memory at once.
                 if not chain:
                     unfinished[0] -= 1
-                elif unfinished[0] < 2 * threads:
+                elif unfinished[0] <= at_once:
                     waiting.append(chain)
                 else:
                     waiting.appendleft(chain)

@@ -13,7 +13,7 @@ from svmtune.evaluation.engine.geometry.state import (
     GIVEN,
     GROUP,
     L1_DISTANCE,
-    LINE,
+    LARGE_COLUMNS,
     SQUARED_DISTANCE,
     STRETCH,
     TANIMOTO,
@@ -34,13 +34,13 @@ from svmtune.evaluation.engine.native.lanes import (
 )
 from svmtune.evaluation.engine.native.loops import fill
 from svmtune.evaluation.engine.native.pointers import at, vectors
-from svmtune.evaluation.engine.native.structs import Doubles, Floats, Ints
+from svmtune.evaluation.engine.native.structs import LINE, WIDTH, Doubles, Floats, Ints
 
-# Column factors change the matrix at every point, so their distances are summed in single
-# precision if no value lies further from the centre than this many widths of the kernel.
+# With column factors or a large matrix, distances are computed again and again. Then we sum them
+# in single precision if no value lies further from the centre than this many widths of the kernel.
 SINGLE_REACH = 300.0
 # With this many features, copying a value across the diagonal is quicker than computing it.
-MIRRORED_FEATURES = 16
+MIRRORED_FEATURES = 8
 
 
 @compiled
@@ -50,16 +50,23 @@ def set_factors(geometry: Geometry, by_origin: Doubles, key: int, gamma: float) 
         return
     is_new = key != geometry.factors_key or not geometry.is_ready
     is_absolute, sizes, widest = geometry.base == L1_DISTANCE, 0.0, 0.0
-    for feature in range(geometry.features if is_new or key else 0):
+    for feature in range(
+        geometry.features if is_new or key or geometry.columns > LARGE_COLUMNS else 0
+    ):
         geometry.factors[feature] = factor = by_origin[geometry.origins[feature]] if key else 1.0
         sizes, widest = (
             sizes + (factor if is_absolute else factor * factor),
             maximum(factor, widest),
         )
     is_single = False
-    if key and not geometry.is_sparse and not geometry.error_offset:
+    if (
+        (key or geometry.columns > LARGE_COLUMNS)
+        and not geometry.is_sparse
+        and not geometry.is_product
+    ):
         width = 1.0 / (math.sqrt(gamma) if geometry.base == SQUARED_DISTANCE else gamma)
-        is_single = geometry.dense.reach * widest < minimum(SINGLE_REACH * width, 1e15)
+        reach = geometry.dense.reach
+        is_single = reach * widest < SINGLE_REACH * width and reach * maximum(widest, 1.0) < 1e15
     if is_new or is_single != geometry.is_single:
         spread = (sizes + 1e-30) / (geometry.features + 1e-30)
         geometry.spread = math.sqrt(spread) if geometry.base == DISTANCE else spread
@@ -75,9 +82,9 @@ def _start_afresh(geometry: Geometry) -> None:
         find_sparse_norms(geometry)
     else:
         scale_features(geometry)
-    for first in vectors(0, geometry.training_columns if geometry.error_offset else 0):
+    for first in vectors(0, geometry.training_columns if geometry.is_product else 0):
         if geometry.base == DOT_PRODUCT:
-            store(geometry.diagonal, first, narrow(load(geometry.norms, first)))
+            store(geometry.diagonal, first, narrow(load(geometry.norms, geometry.place_of[first])))
         else:
             store(geometry.diagonal, first, 1.0)
 
@@ -93,27 +100,41 @@ def _base_values(geometry: Geometry, sums: Lanes, norms: Lanes) -> Lanes:
 
 @compiled
 def _keep(geometry: Geometry, row: int, sums: Doubles, first: int, last: int) -> None:
-    target, norms = row_at_hand(geometry, row), geometry.norms
+    """Turn sums, which lie by place, into some columns of a row."""
+    target, norms, place_of = row_at_hand(geometry, row), geometry.norms, geometry.place_of
+    if geometry.base == SQUARED_DISTANCE or geometry.base == L1_DISTANCE:
+        for column in vectors(first, last):
+            store(target, column, narrow(load(sums, place_of[column])))
+        return
     for column in vectors(first, last):
-        values = _base_values(geometry, load(sums, column), load(norms, column) + norms[row])
+        both = load(norms, place_of[column]) + norms[place_of[row]]
+        values = _base_values(geometry, load(sums, place_of[column]), both)
         store(target, column, narrow(values))
-        if geometry.error_offset and column >= geometry.training_columns:
+        if geometry.is_product and column >= geometry.training_columns:
             store(target, column + geometry.error_offset, narrow(values - widen(narrow(values))))
 
 
 @compiled
 def _compute_wanted(geometry: Geometry, count: int, first: int, last: int) -> None:
-    wanted = geometry.wanted_rows
+    wanted, place_of = geometry.wanted_rows, geometry.place_of
     if geometry.is_sparse:
-        for place in range(count):
-            sum_sparse(geometry, wanted[place], first, last)
-            _keep(geometry, wanted[place], geometry.sums, first, last)
+        for index in range(count):
+            sum_sparse(
+                geometry, place_of[wanted[index]], place_of[first] & -WIDTH, place_of[last - 1] + 1
+            )
+            _keep(geometry, wanted[index], geometry.sums, first, last)
         return
-    for start in range(first & -LINE, last, STRETCH):
-        end = minimum(start + STRETCH, last)
-        sum_dense(geometry, False, start, end)
-        for place in range(count):
-            _keep(geometry, wanted[place], at(geometry.sums, place * STRETCH - start), start, end)
+    for start in range(first, last, STRETCH - LINE):
+        end, first_place = minimum(start + STRETCH - LINE, last), place_of[start] & -LINE
+        sum_dense(geometry, False, first_place, place_of[end - 1] + 1)
+        for index in range(count):
+            _keep(
+                geometry,
+                wanted[index],
+                at(geometry.sums, index * STRETCH - first_place),
+                start,
+                end,
+            )
 
 
 @inlined
@@ -192,23 +213,25 @@ def fetch_all_rows(geometry: Geometry, stop: Ints) -> None:
         for place in range(GROUP):
             geometry.wanted_rows[place] = top + place
             geometry.slot_of[top + place] = GROUP + top + place
-        _compute_wanted(geometry, GROUP, top, geometry.columns)
+        _compute_wanted(geometry, GROUP, top & -WIDTH, geometry.columns)
         geometry.cached += GROUP
         row = at(matrix, top * stride)
-        for column in range(top & -LINE):
+        for column in range(top & -WIDTH):
             above = at(matrix, column * stride + top)
             row[column], row[column + stride] = above[0], above[1]
             row[column + 2 * stride], row[column + 3 * stride] = above[2], above[3]
 
 
 @compiled
-def compute_chosen(geometry: Geometry, row: int, columns: Ints, count: int, target: Floats) -> None:
+def compute_chosen(geometry: Geometry, row: int, count: int, target: Floats) -> None:
     """A dense row's values in the columns of `choose_columns` alone, where they are few of many."""
     geometry.wanted_rows[0], norms = row, geometry.norms
     for start in range(0, count, STRETCH):
         end = minimum(start + STRETCH, count)
         sum_dense(geometry, True, start, end)
         for first in vectors(start, end):
-            both = gather(norms, columns, first) + norms[row]
+            both = (
+                gather(norms, geometry.dense.chosen_places, first) + norms[geometry.place_of[row]]
+            )
             values = _base_values(geometry, load(geometry.sums, first - start), both)
             store(target, first, narrow(values))

@@ -5,64 +5,72 @@ rows lie far from the origin.
 """
 
 from svmtune.evaluation.engine.geometry.state import (
-    DOT_PRODUCT,
     L1_DISTANCE,
-    LINE,
     STRETCH,
-    TANIMOTO,
     Geometry,
 )
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
+    Lanes,
     absolute,
     fma,
     load,
     load_line,
     minimum,
-    narrow,
     repeat,
     store,
     widen,
     zeros_like,
 )
 from svmtune.evaluation.engine.native.pointers import at, vectors
-from svmtune.evaluation.engine.native.structs import WIDTH, Doubles, Floats, Ints
+from svmtune.evaluation.engine.native.structs import LINE, WIDTH, Doubles, Floats, Ints
 
 
 @inlined
 def _features_of(
-    panels: Doubles | Floats, width: int, features: int, column: int
+    panels: Doubles | Floats, width: int, features: int, place: int
 ) -> Doubles | Floats:
-    return at(panels, (column & -width) * features + (column & (width - 1)))
+    return at(panels, (place & -width) * features + (place & (width - 1)))
+
+
+@inlined
+def _scale(
+    geometry: Geometry, source: Doubles | Floats, target: Doubles | Floats, width: int
+) -> None:
+    dense = geometry.dense
+    for place in range(0, geometry.places, width):
+        given, scaled = at(source, place * geometry.features), at(target, place * dense.used)
+        for index in range(dense.used):
+            feature = dense.used_features[index]
+            store(
+                scaled, index * width, load_line(given, feature * width) * geometry.factors[feature]
+            )
 
 
 @compiled
 def scale_features(geometry: Geometry) -> None:
     """Make panels of the features whose factor is not zero, and find the norms."""
-    dense, factors, used = geometry.dense, geometry.factors, 0
+    dense, used = geometry.dense, 0
     dense.used, dense.in_use = geometry.features, dense.panels
-    if geometry.factors_key:
+    if geometry.factors_key or geometry.is_single:
         for feature in range(geometry.features):
             dense.used_features[used] = feature
-            used += factors[feature] != 0.0
+            used += geometry.factors[feature] != 0.0
         dense.used, dense.in_use = used, dense.scaled
-        for column in vectors(0, (geometry.columns + LINE - 1) & -LINE):
-            panel = _features_of(dense.panels, WIDTH, geometry.features, column)
-            doubles = _features_of(dense.scaled, WIDTH, used, column)
-            singles = _features_of(dense.scaled_singles, LINE, used, column)
-            for place in range(used):
-                source = dense.used_features[place]
-                values, factor = load(panel, source * WIDTH), factors[source]
-                if geometry.is_single:
-                    store(singles, place * LINE, narrow((values - dense.centre[source]) * factor))
-                else:
-                    store(doubles, place * WIDTH, values * factor)
-    if geometry.error_offset:
-        for column in vectors(0, geometry.columns):
-            norms = repeat(0.0)
-            for offset in vectors(column * dense.used, (column + WIDTH) * dense.used):
-                norms = fma(load(dense.in_use, offset), load(dense.in_use, offset), norms)
-            store(geometry.norms, column, norms)
+        if geometry.is_single:
+            _scale(geometry, dense.singles, dense.scaled_singles, LINE)
+        else:
+            _scale(geometry, dense.panels, dense.scaled, WIDTH)
+    for place in vectors(0, geometry.places if geometry.is_product else 0):
+        norms = repeat(0.0)
+        for offset in vectors(place * dense.used, (place + WIDTH) * dense.used):
+            norms = fma(load(dense.in_use, offset), load(dense.in_use, offset), norms)
+        store(geometry.norms, place, norms)
+
+
+@inlined
+def _plus_square(sums: Lanes, difference: Lanes) -> Lanes:
+    return fma(difference, difference, sums)
 
 
 @inlined
@@ -75,10 +83,10 @@ def _sum_features(
     last: int,
 ) -> None:
     features, wanted, sums = geometry.dense.used, geometry.wanted_rows, at(geometry.sums, -first)
-    x_a = _features_of(rows, width, features, wanted[0])
-    x_b = _features_of(rows, width, features, wanted[1])
-    x_c = _features_of(rows, width, features, wanted[2])
-    x_d = _features_of(rows, width, features, wanted[3])
+    x_a = _features_of(rows, width, features, geometry.place_of[wanted[0]])
+    x_b = _features_of(rows, width, features, geometry.place_of[wanted[1]])
+    x_c = _features_of(rows, width, features, geometry.place_of[wanted[2]])
+    x_d = _features_of(rows, width, features, geometry.place_of[wanted[3]])
     for column in range(first, last, width):
         panel = at(columns, column * features)
         a = b = c = d = zeros_like(load_line(panel, 0))
@@ -87,7 +95,7 @@ def _sum_features(
                 z, here = load_line(panel, feature * width), feature * width
                 a, b = a + absolute(z - x_a[here]), b + absolute(z - x_b[here])
                 c, d = c + absolute(z - x_c[here]), d + absolute(z - x_d[here])
-        elif geometry.base == DOT_PRODUCT or geometry.base == TANIMOTO:
+        elif geometry.is_product:
             for feature in range(features):
                 z, here = load_line(panel, feature * width), feature * width
                 a, b = fma(z, x_a[here], a), fma(z, x_b[here], b)
@@ -95,9 +103,8 @@ def _sum_features(
         else:
             for feature in range(features):
                 z, here = load_line(panel, feature * width), feature * width
-                to_a, to_b, to_c, to_d = z - x_a[here], z - x_b[here], z - x_c[here], z - x_d[here]
-                a, b = fma(to_a, to_a, a), fma(to_b, to_b, b)
-                c, d = fma(to_c, to_c, c), fma(to_d, to_d, d)
+                a, b = _plus_square(a, z - x_a[here]), _plus_square(b, z - x_b[here])
+                c, d = _plus_square(c, z - x_c[here]), _plus_square(d, z - x_d[here])
         store(sums, column, widen(a))
         store(sums, column + STRETCH, widen(b))
         store(sums, column + 2 * STRETCH, widen(c))
@@ -106,7 +113,7 @@ def _sum_features(
 
 @compiled
 def sum_dense(geometry: Geometry, of_chosen: bool, first: int, last: int) -> None:
-    """Fill `sums` for the wanted rows and one stretch of all columns, or of the chosen ones."""
+    """Fill `sums` for the wanted rows and one stretch of all places, or of the chosen ones."""
     dense = geometry.dense
     if geometry.is_single:
         singles = dense.chosen_singles if of_chosen else dense.scaled_singles
@@ -122,11 +129,11 @@ def _copy_columns(
     target: Doubles | Floats,
     width: int,
     features: int,
-    columns: Ints,
+    places: Ints,
     count: int,
 ) -> None:
-    for place in range((count + LINE - 1) & -LINE):
-        given = _features_of(source, width, features, columns[minimum(place, count - 1)])
+    for place in range(count):
+        given = _features_of(source, width, features, places[place])
         copied = _features_of(target, width, features, place)
         for feature in range(features):
             copied[feature * width] = given[feature * width]
@@ -134,8 +141,10 @@ def _copy_columns(
 
 @compiled
 def choose_columns(geometry: Geometry, columns: Ints, count: int) -> None:
-    dense = geometry.dense
+    dense, places, whole = geometry.dense, geometry.dense.chosen_places, (count + LINE - 1) & -LINE
+    for index in range(whole):
+        places[index] = geometry.place_of[columns[minimum(index, count - 1)]]
     if geometry.is_single:
-        _copy_columns(dense.scaled_singles, dense.chosen_singles, LINE, dense.used, columns, count)
+        _copy_columns(dense.scaled_singles, dense.chosen_singles, LINE, dense.used, places, whole)
     else:
-        _copy_columns(dense.in_use, dense.chosen, WIDTH, dense.used, columns, count)
+        _copy_columns(dense.in_use, dense.chosen, WIDTH, dense.used, places, whole)

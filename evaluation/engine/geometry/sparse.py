@@ -22,7 +22,7 @@ def _size(geometry: Geometry, value: float) -> float:
 @compiled
 def find_sparse_norms(geometry: Geometry) -> None:
     cells = geometry.sparse
-    for row in range(geometry.columns):
+    for row in range(geometry.places):
         norm = 0.0
         for cell in range(cells.row_starts[row], cells.row_starts[row + 1]):
             norm += _size(
@@ -49,10 +49,10 @@ def _exact_distance(geometry: Geometry, row: int, other: int) -> float:
 
 @compiled
 def sum_sparse(geometry: Geometry, row: int, first: int, last: int) -> None:
-    """Fill `sums` with one row's dot products or distances, at least from column first to last."""
+    """Fill `sums` with one row's dot products or distances, at least from place first to last."""
     cells, sums = geometry.sparse, geometry.sums
     others, values = cells.feature_rows, cells.feature_values
-    fill(sums, geometry.columns, 0.0)
+    fill(sums, geometry.places, 0.0)
     for cell in range(cells.row_starts[row], cells.row_starts[row + 1]):
         feature = cells.row_features[cell]
         factor = geometry.factors[feature]
@@ -65,7 +65,7 @@ def sum_sparse(geometry: Geometry, row: int, first: int, last: int) -> None:
         else:
             for other in range(start, end):
                 sums[others[other]] += value * (values[other] * factor)
-    if geometry.error_offset:
+    if geometry.is_product:
         return
     for column in vectors(first, last):
         norms = load(geometry.norms, column) + geometry.norms[row]

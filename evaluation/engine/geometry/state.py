@@ -7,6 +7,7 @@ from scipy import sparse
 
 from svmtune.evaluation.engine.interface import Base, Transform
 from svmtune.evaluation.engine.native.structs import (
+    LINE,
     WIDTH,
     Doubles,
     Floats,
@@ -25,10 +26,10 @@ IDENTITY, DECAY = Transform.IDENTITY.value, Transform.DECAY.value
 GROUP = 4
 # and in stretches of this many columns.
 STRETCH = 512
-# Single-precision features lie in panels of this many columns, which fill a cache line.
-LINE = 16
 # The most columns that can be chosen for rows of their own.
 MAX_CHOSEN = 4096
+# A matrix with more columns than this seldom fits in memory.
+LARGE_COLUMNS = 25_000
 # Sparse rows at least this full, with at most this many cells, are faster as dense ones.
 DENSE_SHARE, DENSE_CELLS = 0.15, 2**24
 
@@ -43,16 +44,17 @@ class Transformation(Struct):
 
 
 class DenseRows(Struct):
-    """Features lie in panels: [column // width][feature][column % width]."""
+    """Features lie in panels a cache line wide: [place // width][feature][place % width]."""
 
     panels: Doubles
-    centre: Doubles  # each feature's median
-    reach: float  # the furthest that a value lies from its median
+    singles: Floats  # the same less each feature's median, in single precision
+    reach: float  # the largest of those
     used: int  # the features whose factor is not zero
     used_features: Ints
     scaled: Doubles  # panels of those, times their factors
-    scaled_singles: Floats  # the same in single precision, from the centre
+    scaled_singles: Floats
     in_use: Doubles  # `panels` or `scaled`
+    chosen_places: Ints
     chosen: Doubles  # panels of the chosen columns
     chosen_singles: Floats
 
@@ -75,8 +77,12 @@ class Geometry(Struct):
     """
 
     base: int
+    is_product: int  # or else a distance
     columns: int
     training_columns: int
+    # Each column's place in the table of features. A column that only pads a vector repeats a row.
+    place_of: Ints
+    places: int
     features: int
     is_sparse: int
     dense: DenseRows
@@ -88,7 +94,7 @@ class Geometry(Struct):
     is_single: int  # whether distances are summed in single precision
     is_ready: int
     spread: float  # how the factors scale a usual base value
-    norms: Doubles  # x·x, or the sum of |x| for the L1 distance
+    norms: Doubles  # by place: x·x, or the sum of |x| for the L1 distance
     diagonal: Floats
 
     stride: int
@@ -106,50 +112,51 @@ class Geometry(Struct):
     sums: Doubles
 
 
-def keeps_errors(base: Base) -> bool:
+def is_product(base: Base) -> bool:
     return base in (Base.DOT_PRODUCT, Base.TANIMOTO, Base.GIVEN)
 
 
 def stride_of(base: Base, training_columns: int, columns: int) -> int:
-    return padded(columns, LINE) + (columns - training_columns) * keeps_errors(base)
+    return columns + (columns - training_columns) * is_product(base)
 
 
 def _empty_geometry(base: Base, training_columns: int, columns: int, capacity: int) -> Geometry:
-    stride, all_columns = stride_of(base, training_columns, columns), padded(columns, LINE)
+    stride = stride_of(base, training_columns, columns)
     geometry = Geometry(
         base=base.value,
+        is_product=is_product(base),
         columns=columns,
         training_columns=training_columns,
         stride=stride,
-        error_offset=(all_columns - training_columns) * keeps_errors(base),
+        error_offset=(columns - training_columns) * is_product(base),
         capacity=min(capacity, training_columns),
         spread=1.0,
     )
     geometry.allocate(
-        norms=all_columns,
-        diagonal=all_columns,
+        norms=columns + 2 * LINE,
+        diagonal=training_columns,
         slot_of=training_columns,
         passing_rows=GROUP,
         wanted_rows=GROUP,
     )
     geometry.slot_of[:] = -1
     return geometry.reserve(
-        cache=(GROUP + geometry.capacity) * stride, sums=max(all_columns, GROUP * STRETCH)
+        cache=(GROUP + geometry.capacity) * stride, sums=max(columns + 2 * LINE, GROUP * STRETCH)
     )
 
 
 def given_geometry(
-    values: np.ndarray, rows: np.ndarray, places: np.ndarray, training_columns: int, columns: int
+    values: np.ndarray, rows: np.ndarray, positions: np.ndarray, training_columns: int, columns: int
 ) -> Geometry:
-    """values[i, j] is that of the column at places[i] in the row at rows[j]."""
+    """values[i, j] is that of the column at positions[i] in the row at rows[j]."""
     geometry = _empty_geometry(Base.GIVEN, training_columns, columns, training_columns)
     geometry.allocate(cache=len(geometry.cache))
     matrix = geometry.cache.reshape(-1, geometry.stride)[GROUP:]
-    is_held_out = places >= training_columns
-    matrix[rows[:, None], places] = values.T
+    is_held_out = positions >= training_columns
+    matrix[rows[:, None], positions] = values.T
     held_out = values[is_held_out].T
     errors = held_out - held_out.astype(np.float32)
-    matrix[rows[:, None], places[is_held_out] + geometry.error_offset] = errors
+    matrix[rows[:, None], positions[is_held_out] + geometry.error_offset] = errors
     geometry.diagonal[rows] = matrix[rows, rows]
     geometry.slot_of[:] = GROUP + np.arange(training_columns)
     geometry.cached, geometry.is_ready = training_columns, True
@@ -159,48 +166,54 @@ def given_geometry(
 def make_geometry(
     base: Base,
     table: Any,
-    places: np.ndarray,
+    positions: np.ndarray,
     training_columns: int,
     columns: int,
     capacity: int,
     origins: np.ndarray | None = None,
 ) -> Geometry:
-    """The table's rows go to the columns at `places`. Column factors need the `origins`."""
+    """The table's rows go to the columns at rising `positions`. Factors need the `origins`."""
     geometry = _empty_geometry(base, training_columns, columns, capacity)
     table, kept = _without_empty_features(table)
     geometry.features = features = table.shape[1]
     geometry.origins = np.zeros(features) if origins is None else origins[kept]
     geometry.factors = np.ones(features)
+    lanes = np.arange(columns) % WIDTH
+    geometry.place_of = np.searchsorted(positions, np.arange(columns) - lanes) + lanes
+    geometry.places = places = padded(int(geometry.place_of[-1]) + 1, LINE)
     geometry.is_sparse = sparse.issparse(table)
     if geometry.is_sparse:
-        cells = table.tocoo()
-        by_row = sparse.csr_matrix(
-            (cells.data, (places[cells.row], cells.col)), (columns, features)
-        )
-        by_feature = by_row.tocsc()
+        table.resize(places, features)
+        by_feature = table.tocsc()
         geometry.sparse = SparseRows(
-            row_starts=by_row.indptr,
-            row_features=by_row.indices,
-            row_values=by_row.data,
+            row_starts=table.indptr,
+            row_features=table.indices,
+            row_values=table.data,
             feature_starts=by_feature.indptr,
             feature_rows=by_feature.indices,
             feature_values=by_feature.data,
         )
         return geometry
-    cells = padded(columns, LINE) * features
     geometry.dense = dense = DenseRows().allocate(
-        panels=cells, centre=features, used_features=features + 1
+        panels=places * features, used_features=features + 1
     )
-    panels = dense.panels.reshape(padded(columns, LINE) // WIDTH, features, WIDTH)
-    panels[places // WIDTH, :, places % WIDTH] = table
-    if origins is not None:
-        dense.centre[:] = typical_row(table)
-        dense.reach = np.abs(table - dense.centre).max(initial=0.0)
-        dense.reserve(scaled=cells, scaled_singles=cells)
+    _fill_panels(dense.panels, table, places, WIDTH)
+    if has_singles := origins is not None or columns > LARGE_COLUMNS:
+        centred = table - typical_row(table)
+        dense.reach = np.abs(centred).max(initial=0.0)
+        dense.allocate(singles=places * features)
+        dense.reserve(scaled=places * features, scaled_singles=places * features)
+        _fill_panels(dense.singles, centred.clip(-1e30, 1e30), places, LINE)
     if capacity < training_columns:
-        chosen = padded(min(MAX_CHOSEN, training_columns), LINE) * features
-        dense.reserve(chosen=chosen, chosen_singles=chosen * (origins is not None))
+        chosen = padded(min(MAX_CHOSEN, training_columns), LINE)
+        cells = chosen * features
+        dense.reserve(chosen_places=chosen, chosen=cells, chosen_singles=cells * has_singles)
     return geometry
+
+
+def _fill_panels(panels: np.ndarray, table: np.ndarray, places: int, width: int) -> None:
+    rows = np.arange(len(table))
+    panels.reshape(places // width, table.shape[1], width)[rows // width, :, rows % width] = table
 
 
 def _without_empty_features(table: Any) -> tuple[Any, Any]:
@@ -209,7 +222,10 @@ def _without_empty_features(table: Any) -> tuple[Any, Any]:
         kept = table.any(axis=0)
         return table if kept.all() else table[:, kept], kept
     kept, features = np.unique(table.indices, return_inverse=True)
-    table = sparse.csr_matrix((table.data, features, table.indptr), (table.shape[0], len(kept)))
+    table = sparse.csr_matrix(
+        (table.data, features, table.indptr), (table.shape[0], len(kept)), copy=True
+    )
+    table.sum_duplicates()
     is_full = table.shape[0] * len(kept) <= min(table.nnz / DENSE_SHARE, DENSE_CELLS)
     return table.toarray() if is_full else table, kept
 

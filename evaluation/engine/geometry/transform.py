@@ -10,20 +10,22 @@ from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     HAS_WIDE_REGISTERS,
     Lanes,
+    first_half,
     fma,
     from_bits,
+    join,
     load,
     load_line,
     minimum,
     narrow,
+    second_half,
     store,
     to_bits,
     where,
     widen,
 )
-from svmtune.evaluation.engine.native.loops import copy
-from svmtune.evaluation.engine.native.pointers import vectors
-from svmtune.evaluation.engine.native.structs import WIDTH, Doubles, Floats
+from svmtune.evaluation.engine.native.pointers import lines, prefetch, vectors
+from svmtune.evaluation.engine.native.structs import LINE, Doubles, Floats, Ints
 
 LOG2_E = math.log2(math.e)
 # Adding this to a single-precision number leaves its nearest integer in the lowest bits.
@@ -61,6 +63,16 @@ def _decay(transformation: Transformation, distance: Lanes) -> Lanes:
 
 
 @inlined
+def precise_decay(transformation: Transformation, distance: Lanes) -> Lanes:
+    vanishes_at = PREDICTION_HALVINGS * transformation.halving
+    exponent, fraction, series = _split_power(
+        minimum(distance, vanishes_at), transformation.slope, 1023.0 + PREDICTION_SCALE
+    )
+    scale = from_bits(widen(where(distance < vanishes_at, exponent, 0)) << 52)
+    return fma(scale, widen(series * fraction), scale)
+
+
+@inlined
 def _power(transformation: Transformation, value: Lanes) -> Lanes:
     power = base = fma(value, transformation.gamma, transformation.coef0)
     for _ in range(1, transformation.degree):
@@ -69,40 +81,83 @@ def _power(transformation: Transformation, value: Lanes) -> Lanes:
 
 
 @inlined
-def training_values(
-    transformation: Transformation, source: Floats, target: Floats, length: int
-) -> None:
+def _training_lanes(transformation: Transformation, base: Lanes) -> Lanes:
     if transformation.kind == DECAY:
-        lines = length >> 4 if HAS_WIDE_REGISTERS else 0
-        for line in range(lines):
-            store(
-                target,
-                2 * WIDTH * line,
-                _decay(transformation, load_line(source, 2 * WIDTH * line)),
-            )
-        for first in vectors(2 * WIDTH * lines, length):
-            store(target, first, _decay(transformation, load(source, first)))
-    elif transformation.kind == IDENTITY:
-        copy(source, target, length)
-    else:
-        for first in vectors(0, length):
-            store(target, first, narrow(_power(transformation, widen(load(source, first)))))
+        return _decay(transformation, base)
+    if transformation.kind == IDENTITY:
+        return base
+    return narrow(_power(transformation, widen(base)))
 
 
 @compiled
+def training_values(transformation: Transformation, values: Floats, length: int) -> None:
+    """Transform base values in place."""
+    wide = length & -LINE if HAS_WIDE_REGISTERS else 0
+    for first in lines(0, wide):
+        store(values, first, _training_lanes(transformation, load_line(values, first)))
+    for first in vectors(wide, length):
+        store(values, first, _training_lanes(transformation, load(values, first)))
+
+
+@inlined
+def gather_values(
+    transformation: Transformation, source: Floats, columns: Ints, target: Floats, length: int
+) -> None:
+    """The kernel values of some columns, which come in whole vectors of consecutive ones."""
+    for first in vectors(0, length):
+        store(target, first, _training_lanes(transformation, load(source, columns[first])))
+
+
+@inlined
+def group_values(
+    transformation: Transformation,
+    sources: tuple[Floats, ...],
+    coming: tuple[Floats, ...],
+    columns: Ints,
+    target: Floats,
+    start: int,
+    length: int,
+) -> None:
+    """`gather_values` for four rows, while the `coming` ones are brought into the cache."""
+    for first in vectors(start, length):
+        column = columns[first]
+        early = join(load(sources[0], column), load(sources[1], column))
+        late = join(load(sources[2], column), load(sources[3], column))
+        if transformation.kind == DECAY:
+            early, late = _decay(transformation, early), _decay(transformation, late)
+        else:
+            early, late = (
+                _training_lanes(transformation, early),
+                _training_lanes(transformation, late),
+            )
+        store(target, first, first_half(early))
+        store(target, first + length, second_half(early))
+        store(target, first + 2 * length, first_half(late))
+        store(target, first + 3 * length, second_half(late))
+        prefetch(coming[0], column)
+        prefetch(coming[1], column)
+        prefetch(coming[2], column)
+        prefetch(coming[3], column)
+
+
+@inlined
 def precise_values(
-    transformation: Transformation, source: Floats, error_offset: int, target: Doubles, length: int
+    transformation: Transformation,
+    source: Floats,
+    error_offset: int,
+    target: Doubles,
+    length: int,
+    coming: Floats,
 ) -> None:
     """In units of PREDICTION_UNIT."""
     if transformation.kind == DECAY:
-        vanishes_at, slope = PREDICTION_HALVINGS * transformation.halving, transformation.slope
-        for first in vectors(0, length):
-            distance = load(source, first)
-            exponent, fraction, series = _split_power(
-                minimum(distance, vanishes_at), slope, 1023.0 + PREDICTION_SCALE
-            )
-            scale = from_bits(widen(where(distance < vanishes_at, exponent, 0)) << 52)
-            store(target, first, fma(scale, widen(series * fraction), scale))
+        wide = length & -LINE if HAS_WIDE_REGISTERS else 0
+        for first in lines(0, wide):
+            prefetch(coming, first)
+            store(target, first, precise_decay(transformation, load_line(source, first)))
+        for first in vectors(wide, length):
+            prefetch(coming, first)
+            store(target, first, precise_decay(transformation, load(source, first)))
         return
     for first in vectors(0, length):
         value = widen(load(source, first)) + widen(load(source, first + error_offset))

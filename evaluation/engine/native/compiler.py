@@ -15,14 +15,14 @@ from typing import Any
 from llvmlite import binding as llvm
 from llvmlite import ir
 from numba import types
-from numba.core import callconv, compiler, funcdesc, lowering, targetconfig, typed_passes
+from numba.core import callconv, compiler, errors, funcdesc, lowering, targetconfig, typed_passes
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
-from svmtune.evaluation.engine.native.machine_code import ENTRY, target_machine
 from svmtune.evaluation.engine.native.pointers import numba_type
+from svmtune.evaluation.engine.native.target import ENTRY, target_machine
 
 cancelled = threading.Event()
 
@@ -49,8 +49,9 @@ _library = _Library()
 @functools.cache
 def _context() -> Any:
     context = cpu_target.target_context
-    errors = callconv.create_error_model("numpy", context)
-    return context.subtarget(enable_nrt=False, error_model=errors)
+    return context.subtarget(
+        enable_nrt=False, error_model=callconv.create_error_model("numpy", context)
+    )
 
 
 @functools.cache
@@ -80,7 +81,11 @@ def _make_callable(function: Any, attribute: str) -> Any:
         def generic(self, arguments: Any, keywords: Any) -> Any:
             # Numba would compile a function again for each constant that is passed to it.
             arguments = tuple(map(types.unliteral, arguments))
-            return _lower(function, arguments, attribute).restype(*arguments)
+            try:
+                return _lower(function, arguments, attribute).restype(*arguments)
+            except errors.NumbaError as error:
+                # Or Numba would try again in each caller, and bury the message.
+                raise TypeError(f"In {function.__name__}: {error}") from None
 
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         descriptor = _lower(function, signature.args, attribute)

@@ -15,9 +15,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from svmtune.evaluation.engine.native.machine_code import processor
 from svmtune.evaluation.engine.native.pointers import WORD, intrinsic, kept_apart
-from svmtune.evaluation.engine.native.structs import WIDTH
+from svmtune.evaluation.engine.native.structs import LINE, WIDTH
+from svmtune.evaluation.engine.native.target import processor
 
 Lanes: TypeAlias = Any
 
@@ -107,6 +107,7 @@ _define([operator.truediv], _arithmetic("fdiv", "sdiv"))
 _define([operator.and_], _arithmetic("and_", "and_"))
 _define([operator.or_], _arithmetic("or_", "or_"))
 _define([operator.lshift], _arithmetic("shl", "shl"))
+_define([operator.rshift], _arithmetic("lshr", "lshr"))
 _define([operator.gt], _compare(">"), gives_mask=True)
 _define([operator.ge], _compare(">="), gives_mask=True)
 _define([operator.lt], _compare("<"), gives_mask=True)
@@ -220,6 +221,11 @@ def permute(typing: Any, lanes: Any, indices: Any) -> Any:
     """lanes[indices[0]], lanes[indices[1]], ..."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if "+avx2" in processor()[1]:
+            kind = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments])
+            permps = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx2.permps")
+            return builder.call(permps, arguments)
+
         def value_of(lane: Any) -> Any:
             index = builder.extract_element(arguments[1], lane)
             return builder.extract_element(arguments[0], index)
@@ -227,6 +233,28 @@ def permute(typing: Any, lanes: Any, indices: Any) -> Any:
         return _lane_by_lane(context, builder, lanes, value_of)
 
     return lanes(lanes, indices), build
+
+
+@intrinsic
+def join(typing: Any, first: Any, second: Any) -> Any:
+    """Two vectors as one, which fills a wide register where there are such."""
+    return LanesType(first.element, LINE)(
+        first, second
+    ), lambda _, builder, __, arguments: builder.shuffle_vector(*arguments, _indices(range(LINE)))
+
+
+def _half(start: int) -> Any:
+    def take(typing: Any, lanes: Any) -> Any:
+        return LanesType(lanes.element)(
+            lanes
+        ), lambda _, builder, __, arguments: builder.shuffle_vector(
+            *arguments * 2, _indices(range(start, start + WIDTH))
+        )
+
+    return intrinsic(take)
+
+
+first_half, second_half = _half(0), _half(WIDTH)
 
 
 @intrinsic
@@ -242,9 +270,14 @@ def zeros_like(typing: Any, lanes: Any) -> Any:
     return lanes(lanes), lambda context, *_: ir.Constant(context.get_value_type(lanes), None)
 
 
-@intrinsic
-def lane_numbers(typing: Any) -> Any:
-    return LanesType(types.int32)(), lambda *_: _indices(range(WIDTH))
+def _counter(count: int) -> Any:
+    def numbers(typing: Any) -> Any:
+        return LanesType(types.int32, count)(), lambda *_: _indices(range(count))
+
+    return intrinsic(numbers)
+
+
+lane_numbers, line_numbers = _counter(WIDTH), _counter(LINE)
 
 
 @intrinsic

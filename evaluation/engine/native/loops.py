@@ -14,6 +14,9 @@ from svmtune.evaluation.engine.native.lanes import (
 from svmtune.evaluation.engine.native.pointers import at, vectors
 from svmtune.evaluation.engine.native.structs import WIDTH, Doubles, Floats, Ints
 
+# The processor can read ahead in about this many rows.
+ROWS_AT_ONCE = 16
+
 
 @inlined
 def round_up(count: int) -> int:
@@ -44,18 +47,33 @@ def append_places(places: Ints, count: int, first: int, bits: int) -> int:
 
 @compiled
 def add_rows(
-    sums: Doubles, length: int, values: Floats | Doubles, starts: Ints, weights: Doubles, count: int
+    sums: Doubles,
+    length: int,
+    values: Floats | Doubles,
+    starts: Ints,
+    weights: Doubles,
+    listed: Ints,
+    count: int,
 ) -> None:
-    """sums += Σ weight × the row of `values` from its start, in double precision."""
-    last = count - 1
-    for index in range(0, count, 4):
-        a, b = at(values, starts[index]), at(values, starts[minimum(index + 1, last)])
-        c = at(values, starts[minimum(index + 2, last)])
-        d = at(values, starts[minimum(index + 3, last)])
-        weight_a, weight_b = weights[index], weights[index + 1] if index + 1 < count else 0.0
-        weight_c = weights[index + 2] if index + 2 < count else 0.0
-        weight_d = weights[index + 3] if index + 3 < count else 0.0
-        for first in vectors(0, length):
-            part = fma(widen(load(a, first)), weight_a, load(sums, first))
-            part = fma(widen(load(c, first)), weight_c, fma(widen(load(b, first)), weight_b, part))
-            store(sums, first, fma(widen(load(d, first)), weight_d, part))
+    """Add the listed rows of `values`, each with a start and a weight, in double precision."""
+    strips = length & -(4 * WIDTH)
+    for top in range(0, count, ROWS_AT_ONCE):
+        bottom = minimum(top + ROWS_AT_ONCE, count)
+        for first in range(0, strips, 4 * WIDTH):
+            a, b = load(sums, first), load(sums, first + WIDTH)
+            c, d = load(sums, first + 2 * WIDTH), load(sums, first + 3 * WIDTH)
+            for index in range(top, bottom):
+                row, weight = at(values, starts[listed[index]] + first), weights[listed[index]]
+                a, b = fma(widen(load(row, 0)), weight, a), fma(widen(load(row, WIDTH)), weight, b)
+                c = fma(widen(load(row, 2 * WIDTH)), weight, c)
+                d = fma(widen(load(row, 3 * WIDTH)), weight, d)
+            store(sums, first, a)
+            store(sums, first + WIDTH, b)
+            store(sums, first + 2 * WIDTH, c)
+            store(sums, first + 3 * WIDTH, d)
+        for first in vectors(strips, length):
+            a = load(sums, first)
+            for index in range(top, bottom):
+                row, weight = at(values, starts[listed[index]] + first), weights[listed[index]]
+                a = fma(widen(load(row, 0)), weight, a)
+            store(sums, first, a)

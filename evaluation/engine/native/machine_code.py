@@ -7,7 +7,6 @@ stale or damaged file is compiled again. Loading one does not import Numba.
 
 import contextlib
 import ctypes
-import functools
 import hashlib
 import os
 import threading
@@ -19,32 +18,12 @@ from typing import Any
 import llvmlite
 from llvmlite import binding as llvm
 
+from svmtune.evaluation.engine.native.target import ENTRY, processor, target_machine
+
 ENGINE = Path(__file__).parents[1]
-ENTRY = "svmtune_entry"
 
 _lock = threading.Lock()
 _loaded: dict[str, tuple[Any, Any]] = {}
-
-
-@functools.cache
-def processor() -> tuple[str, str]:
-    """The name and the features of the processor to compile for."""
-    try:
-        features = llvm.get_host_cpu_features().flatten()
-    except RuntimeError:
-        features = ""
-    if name := os.environ.get("NUMBA_CPU_NAME"):
-        features = ""
-    return name or llvm.get_host_cpu_name(), os.environ.get("NUMBA_CPU_FEATURES", features)
-
-
-def target_machine() -> Any:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    name, features = processor()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    relocation = "static" if target.name.startswith("x86") else "default"
-    return target.create_target_machine(name, features, reloc=relocation, jit=True)
 
 
 def _files(function: str) -> Iterator[Path]:

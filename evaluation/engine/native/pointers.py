@@ -20,7 +20,7 @@ from numba.extending import (
     register_model,
 )
 
-from svmtune.evaluation.engine.native.structs import WIDTH
+from svmtune.evaluation.engine.native.structs import LINE, WIDTH
 
 # Untyped, since callers of an intrinsic leave out its first argument.
 intrinsic: Any = numba.extending.intrinsic
@@ -92,6 +92,20 @@ def at(typing: Any, pointer: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, pointer: Any, index: Any) -> Any:
+    """Start to bring pointer[index] into the cache. It need not exist."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.bitcast(builder.gep(arguments[0], [arguments[1]]), cgutils.voidptr_t)
+        options = [cgutils.int32_t(option) for option in (0, 3, 1)]  # read, keep, data
+        kind = ir.FunctionType(ir.VoidType(), [address.type] + [cgutils.int32_t] * 3)
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *options])
+
+    return types.void(pointer, types.int64), build
+
+
+@intrinsic
 def found_at(typing: Any, address: Any, like: Any) -> Any:
     """The array or struct at an address. It has the type of `like`."""
     return like(types.int64, like), lambda context, builder, _, arguments: builder.inttoptr(
@@ -99,35 +113,41 @@ def found_at(typing: Any, address: Any, like: Any) -> Any:
     )
 
 
-class _Vectors(types.SimpleIteratorType):
-    def __init__(self) -> None:
-        super().__init__("vectors", types.int64)
+class _Steps(types.SimpleIteratorType):
+    def __init__(self, step: int) -> None:
+        super().__init__(f"steps of {step}", types.int64)
+        self.step = step
 
 
-@register_model(_Vectors)
-class _VectorsModel(models.StructModel):
-    def __init__(self, manager: Any, kind: _Vectors) -> None:
+@register_model(_Steps)
+class _StepsModel(models.StructModel):
+    def __init__(self, manager: Any, kind: _Steps) -> None:
         members = [("next", types.EphemeralPointer(types.int64)), ("stop", types.int64)]
         super().__init__(manager, kind, members)
 
 
-@intrinsic
-def vectors(typing: Any, start: Any, stop: Any) -> Any:
-    """range(start, stop, WIDTH), without the division by which Numba counts a range."""
+def _steps_of(step: int) -> Any:
+    """range(start, stop, step), without the division by which Numba counts a range."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        state = context.make_helper(builder, _Vectors())
+        state = context.make_helper(builder, _Steps(step))
         state.next, state.stop = cgutils.alloca_once_value(builder, arguments[0]), arguments[1]
         return state._getvalue()
 
-    return _Vectors()(types.int64, types.int64), build
+    def steps(typing: Any, start: Any, stop: Any) -> Any:
+        return _Steps(step)(types.int64, types.int64), build
+
+    return intrinsic(steps)
 
 
-@lower_builtin("iternext", _Vectors)
+vectors, lines = _steps_of(WIDTH), _steps_of(LINE)
+
+
+@lower_builtin("iternext", _Steps)
 @iternext_impl(RefType.UNTRACKED)
-def _next_vector(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
-    state = context.make_helper(builder, _Vectors(), arguments[0])
+def _next_step(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
+    state = context.make_helper(builder, signature.args[0], arguments[0])
     first = builder.load(state.next)
     result.set_valid(builder.icmp_signed("<", first, state.stop))
     result.yield_(first)
-    builder.store(builder.add(first, WORD(WIDTH), flags=["nsw"]), state.next)
+    builder.store(builder.add(first, WORD(signature.args[0].step), flags=["nsw"]), state.next)

@@ -18,6 +18,7 @@ Longs: TypeAlias = Annotated[Any, np.int64]
 # Loops take this many numbers at a time, and arrays are padded to match.
 WIDTH = 8
 CACHE_LINE = 64
+LINE = 16  # the single-precision numbers in one
 
 
 def padded(count: Any, multiple: int = WIDTH) -> Any:

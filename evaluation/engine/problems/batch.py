@@ -1,5 +1,6 @@
 """A batch of points as the compiled engine reads it, and its predictions as callers do."""
 
+import ctypes
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,6 +11,11 @@ from svmtune.evaluation.engine.native import machine_code
 from svmtune.evaluation.engine.problems.state import Batch, Output
 
 _EVALUATE = "svmtune.evaluation.engine.problems.fits:evaluate"
+
+
+_address_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object)(
+    ("PyBytes_AsString", ctypes.pythonapi)
+)
 
 
 def compile_engine() -> Callable[..., None]:
@@ -32,6 +38,7 @@ def make_batch(points: int, validation_rows: int, test_rows: int, width: int) ->
     return Batch(
         numbers=np.empty((points, 4)),
         factors=np.zeros((points, 2), np.int64),
+        order=np.arange(points),
         validation=output(validation_rows),
         test=output(test_rows),
     )
@@ -40,13 +47,14 @@ def make_batch(points: int, validation_rows: int, test_rows: int, width: int) ->
 def set_points(batch: Batch, settings: Sequence[Setting]) -> bool:
     """The batch points into the settings' column factors. Returns whether there are any."""
     batch.numbers[: len(settings)] = [setting[:4] for setting in settings]
-    batch.factors[:] = 0
-    has_factors = False
-    for number, setting in enumerate(settings):
-        if factors := setting.column_factors:
-            batch.factors[number] = hash(factors) or 1, np.frombuffer(factors).ctypes.data
-            has_factors = True
-    return has_factors
+    if not any(setting.column_factors for setting in settings):
+        batch.factors[:] = 0
+        return False
+    batch.factors[: len(settings)] = [
+        (hash(factors) or 1, _address_of(factors)) if factors else (0, 0)
+        for *_, factors in settings
+    ]
+    return True
 
 
 def read_predictions(

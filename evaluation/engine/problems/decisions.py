@@ -9,78 +9,153 @@ from svmtune.evaluation.engine.geometry.transform import PREDICTION_UNIT, precis
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     absolute,
+    count_true,
     load,
     maximum,
     minimum,
     repeat,
+    store,
     true_lanes,
+    where,
 )
 from svmtune.evaluation.engine.native.loops import add_rows, append_places, fill, round_up
 from svmtune.evaluation.engine.native.pointers import at, vectors
-from svmtune.evaluation.engine.native.structs import WIDTH, Ints
+from svmtune.evaluation.engine.native.structs import Doubles, Ints
 from svmtune.evaluation.engine.problems.state import Output, Predictor, Problems, Worker
 from svmtune.evaluation.engine.problems.voting import elect
-from svmtune.evaluation.engine.solver.state import ABANDON
+from svmtune.evaluation.engine.solver.state import ABANDON, Dual
 
+# Base values are read this many rows ahead.
+LEAD = 4
 # The cycles that it takes to compute a kernel value in double precision, and to use it once.
 VALUE_EFFORT, SUM_EFFORT = 0.9, 0.15
 
 
+# Sums are corrected for changes in β above this share of it.
+ROUNDING = 1e-13
+
+
+@compiled
+def find_changes(problems: Problems, dual: Dual, problem: int, ratio: float) -> None:
+    """Express β by the earlier β, as it is or scaled with C, whichever leaves fewer changes."""
+    start, if_kept, if_scaled = problems.starts[problem], 0, 0
+    for first in vectors(0, dual.size):
+        beta, earlier = load(dual.beta, first), load(problems.earlier_beta, start + first)
+        if_kept += count_true(true_lanes(absolute(beta - earlier) > absolute(beta) * ROUNDING))
+        if_scaled += count_true(
+            true_lanes(absolute(beta - earlier * ratio) > absolute(beta) * ROUNDING)
+        )
+    scale = problems.scales[problem] = ratio if if_scaled < if_kept else 1.0
+    problems.has_changed[problem] = minimum(if_kept, if_scaled) > 0
+    for first in vectors(0, dual.size):
+        beta = load(dual.beta, first)
+        change = beta - load(problems.earlier_beta, start + first) * scale
+        store(
+            problems.changes,
+            start + first,
+            where(absolute(change) > absolute(beta) * ROUNDING, change, 0.0),
+        )
+
+
 @inlined
-def _list_support(problems: Problems, predictor: Predictor, own: int) -> int:
-    """List the rows of a class that are support vectors in any of its problems."""
-    count, starts = 0, at(problems.rival_starts, own * problems.rivals)
-    first_row = problems.class_starts[own]
+def _list_support(
+    problems: Problems, predictor: Predictor, beta: Doubles, own: int, rivals: int
+) -> int:
+    """List the rows of a class that have a coefficient against any of the listed rivals."""
+    count, first_row = 0, problems.class_starts[own]
     for first in vectors(0, problems.class_starts[own + 1] - first_row):
         sizes = repeat(0.0)
-        for rival in range(problems.rivals):
-            sizes = maximum(absolute(load(problems.beta, starts[rival] + first)), sizes)
+        for rival in range(rivals):
+            start = problems.rival_starts[predictor.rivals[rival]]
+            sizes = maximum(absolute(load(beta, start + first)), sizes)
         count = append_places(predictor.support, count, first_row + first, true_lanes(sizes > 0.0))
     return count
 
 
-@compiled
-def _add_support(
-    worker: Worker, problems: Problems, own: int, rows: Ints, count: int, column: int, width: int
-) -> None:
-    solver, predictor, geometry = worker.solver, worker.predictor, worker.solver.geometry
+@inlined
+def _compute_values(worker: Worker, rows: Ints, count: int, column: int, width: int) -> None:
+    solver, geometry = worker.solver, worker.solver.geometry
     for index in range(count):
         if index & (GROUP - 1) == 0:
             fetch_rows(geometry, at(rows, index), count - index)
-        source, target = (
-            at(row_at_hand(geometry, rows[index]), column),
-            at(predictor.values, index * width),
-        )
-        precise_values(solver.transformation, source, geometry.error_offset, target, width)
+        source = at(row_at_hand(geometry, rows[index]), column)
+        coming = at(row_at_hand(geometry, rows[index + LEAD]), column)
+        target = at(worker.predictor.values, index * width)
+        worker.predictor.start_of[rows[index]] = index * width
+        precise_values(solver.transformation, source, geometry.error_offset, target, width, coming)
     solver.effort += VALUE_EFFORT * count * width
-    for place in range(own * problems.rivals, (own + 1) * problems.rivals):
-        beta, used = at(problems.beta, problems.rival_starts[place] - problems.class_starts[own]), 0
-        for index in range(count):
-            predictor.coefficients[used], predictor.starts[used] = beta[rows[index]], index * width
-            used += beta[rows[index]] != 0.0
-        sums = at(predictor.sums, problems.rival_problems[place] * width)
-        add_rows(sums, width, predictor.values, predictor.starts, predictor.coefficients, used)
-        solver.effort += SUM_EFFORT * used * width
+
+
+@compiled
+def _add_class(
+    worker: Worker,
+    problems: Problems,
+    own: int,
+    corrects: bool,
+    column: int,
+    width: int,
+    sums: Doubles,
+) -> None:
+    predictor, beta, rivals = worker.predictor, problems.changes if corrects else problems.beta, 0
+    for rival in range(own * problems.rivals, (own + 1) * problems.rivals):
+        predictor.rivals[rivals] = rival
+        rivals += problems.has_changed[problems.rival_problems[rival]] if corrects else 1
+    support = _list_support(problems, predictor, beta, own, rivals)
+    problems.support += support
+    for first in range(0, support, predictor.tile):
+        if worker.solver.stop[0] == ABANDON:
+            return
+        rows, count = at(predictor.support, first), minimum(predictor.tile, support - first)
+        _compute_values(worker, rows, count, column, width)
+        for number in range(rivals):
+            rival, used = predictor.rivals[number], 0
+            by_row = at(beta, problems.rival_starts[rival] - problems.class_starts[own])
+            for index in range(count):
+                predictor.listed[used] = rows[index]
+                used += by_row[rows[index]] != 0.0
+            own_sums = at(sums, problems.rival_problems[rival] * width)
+            add_rows(
+                own_sums,
+                width,
+                predictor.values,
+                predictor.start_of,
+                by_row,
+                predictor.listed,
+                used,
+            )
+            worker.solver.effort += SUM_EFFORT * used * width
 
 
 @inlined
-def _find_sums(worker: Worker, problems: Problems, column: int, width: int) -> None:
-    predictor, problems.support = worker.predictor, 0
+def _find_sums(
+    worker: Worker, problems: Problems, corrects: bool, column: int, width: int
+) -> Doubles:
+    sums, problems.support = worker.predictor.sums, 0
+    if problems.keeps_sums:
+        sums = at(
+            problems.sums, (column - worker.solver.geometry.training_columns) * problems.count
+        )
+    if not corrects:
+        fill(sums, problems.count * width, 0.0)
+    for problem in range(problems.count if corrects else 0):
+        if problems.scales[problem] != 1.0:
+            for first in vectors(problem * width, (problem + 1) * width):
+                store(sums, first, load(sums, first) * problems.scales[problem])
     use_columns(worker.solver.geometry, column, column + width)
-    fill(predictor.sums, problems.count * width, 0.0)
     for own in range(problems.classes):
-        count = _list_support(problems, predictor, own)
-        problems.support += count
-        for first in range(0, count, predictor.tile):
-            if worker.solver.stop[0] == ABANDON:
-                return
-            rows, here = at(predictor.support, first), minimum(predictor.tile, count - first)
-            _add_support(worker, problems, own, rows, here, column, width)
+        _add_class(worker, problems, own, corrects, column, width, sums)
+    return sums
 
 
 @compiled
 def predict(
-    worker: Worker, problems: Problems, column: int, rows: int, output: Output, place: int
+    worker: Worker,
+    problems: Problems,
+    corrects: bool,
+    column: int,
+    rows: int,
+    output: Output,
+    place: int,
 ) -> int:
     """Predict the rows from a column on, into the output from a place on.
 
@@ -90,15 +165,12 @@ def predict(
     for done in range(0, rows, predictor.chunk):
         count = minimum(predictor.chunk, rows - done)
         width = round_up(count)
-        _find_sums(worker, problems, column + done, width)
-        for first in vectors(0, 0 if problems.is_regression else count):
-            sums, labels = at(predictor.sums, first), at(output.labels, place + done + first)
-            doubtful += elect(
-                problems, predictor, sums, width, minimum(WIDTH, count - first), labels
-            )
+        sums = _find_sums(worker, problems, corrects, column + done, width)
+        if not problems.is_regression:
+            doubtful += elect(problems, predictor, sums, count, at(output.labels, place + done))
         decisions = at(output.decisions, (place + done) * output.width)
         for problem in range(problems.count if output.width else 0):
             for row in range(count):
-                value = predictor.sums[problem * width + row] * PREDICTION_UNIT
+                value = sums[problem * width + row] * PREDICTION_UNIT
                 decisions[row * output.width + problem] = value + problems.bias[problem]
     return doubtful

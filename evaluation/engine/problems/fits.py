@@ -17,9 +17,9 @@ from svmtune.evaluation.engine.native.lanes import (
     smallest,
     where,
 )
-from svmtune.evaluation.engine.native.loops import round_up
+from svmtune.evaluation.engine.native.loops import copy, round_up
 from svmtune.evaluation.engine.native.pointers import at, found_at, vectors
-from svmtune.evaluation.engine.problems.decisions import predict
+from svmtune.evaluation.engine.problems.decisions import find_changes, predict
 from svmtune.evaluation.engine.problems.duals import select_problem
 from svmtune.evaluation.engine.problems.state import Batch, Problems, Worker
 from svmtune.evaluation.engine.solver.dual import find_bias, start_from_zero
@@ -32,6 +32,7 @@ from svmtune.evaluation.engine.starts.warm_start import (
     archive_point,
     archive_solution,
     discard_point,
+    follow_cost,
     warm_start,
 )
 
@@ -99,6 +100,7 @@ def _cost_ratio(problems: Problems, point: Point) -> float:
 def _fit_all(worker: Worker, problems: Problems, tighten: bool, for_ranking: bool) -> None:
     solver, planner, archive = worker.solver, worker.planner, problems.archive
     point, ratio = planner.point, _cost_ratio(problems, planner.point)
+    problems.matrix_key += 0 if ratio else problems.count
     for problem in range(problems.count):
         is_sound = problems.violation[problem] <= TOLERANCE
         is_doubtful, worker.predictor.is_doubtful[problem] = (
@@ -109,14 +111,18 @@ def _fit_all(worker: Worker, problems: Problems, tighten: bool, for_ranking: boo
             continue
         select_problem(solver, problems, problem, point)
         start, holds = problems.starts[problem], ratio >= 1.0 and problems.peak[problem] < 1.0
-        if not tighten and not holds:
-            warm_start(solver, archive, planner, problem, start, ratio)
+        if ratio and not tighten:
+            copy(solver.dual.beta, at(problems.earlier_beta, start), solver.dual.size)
+        if not (tighten or holds or (ratio and follow_cost(solver.dual, ratio))):
+            warm_start(solver, archive, planner, problem, start, ratio == 0.0)
         if (
             tighten
             or for_ranking
             or not (holds and is_sound and point.epsilon == problems.last_epsilon)
         ):
             _fit(solver, problems, problem, tighten, for_ranking)
+        if ratio and not tighten:
+            find_changes(problems, solver.dual, problem, ratio)
         problems.peak[problem] = archive_solution(archive, solver.dual, problem, start)
 
 
@@ -129,7 +135,6 @@ def _go_to_point(worker: Worker, batch: Batch, number: int) -> None:
     set_parameters(solver.transformation, point.gamma, point.degree)
     set_factors(solver.geometry, found_at(factors[1], numbers), point.factors_key, point.gamma)
     place_point(point, solver.geometry.spread)
-    solver.rows.stamp += 1
     planner.general.count = planner.separable.count = -1
 
 
@@ -165,23 +170,35 @@ def evaluate(
     solver, validation, test = worker.solver, batch.validation, batch.test
     solver.geometry, column, rows = geometry, geometry.training_columns, problems.validation_rows
     for_ranking = validation.width > 0 and not problems.is_regression
-    for number in range(first, last):
+    for turn in range(first, last):
+        number = batch.order[turn]
         _go_to_point(worker, batch, number)
-        if not is_solved and 2 * problems.support >= geometry.training_columns * (
+        if not is_solved and 3 * problems.support >= geometry.training_columns * (
             geometry.factors_key != 0
         ):
             fetch_all_rows(geometry, solver.stop)
+        summed = problems.summed_rows if _cost_ratio(problems, worker.planner.point) else 0
         for attempt in range(2):
             if not is_solved:
                 _fit_all(worker, problems, attempt > 0, for_ranking)
             place = number * validation.rows + problems.first_validation
-            doubtful = predict(worker, problems, column, rows, validation, place)
+            doubtful = predict(worker, problems, summed > 0, column, rows, validation, place)
             if doubtful <= DOUBTFUL_SHARE * rows or solver.stop[0]:
                 break
+            summed = 0
+        problems.summed_rows = problems.keeps_sums * (rows + problems.test_rows * (test.rows > 0))
         if test.rows:
             worker.test_effort -= solver.effort
             place = number * test.rows + problems.first_test
-            predict(worker, problems, column + round_up(rows), problems.test_rows, test, place)
+            predict(
+                worker,
+                problems,
+                summed > rows,
+                column + round_up(rows),
+                problems.test_rows,
+                test,
+                place,
+            )
             worker.test_effort += solver.effort
         if not is_solved:
             _remember_point(worker, problems)

@@ -1,6 +1,7 @@
 """Where a fold's rows and variables go, and the structs that are made to fit."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -14,9 +15,12 @@ from svmtune.evaluation.engine.solver.state import TOLERANCE, make_solver, solve
 from svmtune.evaluation.engine.starts.state import make_planner
 
 # Decision values get this much room while they are summed.
-SUMS_BYTES = 2**20
-# With three classes or more, the kernel values within each are kept if there are no more than this.
-SHARED_VALUES = 2**21
+SUMS_BYTES = 2**23
+# A fold keeps its sums from point to point if there are no more than this.
+KEPT_SUMS = 2**21
+
+
+_numbers = itertools.count()
 
 
 class _Pairing(NamedTuple):
@@ -53,19 +57,19 @@ class Layout:
         self.columns = self.training_columns + padded(validation_rows) + padded(test_rows)
         self.variables = self.training_columns * self.rivals
         self.largest_problem = sum(sorted(widths)[-2:])
-        shared = sum(width**2 for width in widths)
-        self.shared = shared if self.rivals > 1 and shared <= SHARED_VALUES else 0
+        sums = self.problems * (self.columns - self.training_columns)
+        self.kept_sums = sums if sums <= KEPT_SUMS else 0
 
     @functools.cached_property
-    def training_places(self) -> np.ndarray:
+    def training_positions(self) -> np.ndarray:
         padding = self.widths - self.sizes
         return np.arange(self.sizes.sum()) + np.repeat(np.cumsum(padding) - padding, self.sizes)
 
-    def places(self) -> np.ndarray:
+    def positions(self) -> np.ndarray:
         """The column of each row."""
         held_out = self.training_columns + np.arange(self.validation_rows + self.test_rows)
         held_out[self.validation_rows :] += -self.validation_rows % WIDTH
-        return np.concatenate([self.training_places, held_out])
+        return np.concatenate([self.training_positions, held_out])
 
     def make_problems(self) -> Problems:
         pairing, widths = self.pairing, np.append(self.widths, 0)
@@ -75,31 +79,34 @@ class Layout:
         problems = Problems(
             is_regression=not len(self.labels),
             classes=len(self.sizes),
+            keeps_sums=self.kept_sums > 0,
+            matrix_key=next(_numbers) % 2**23 << 40,
             count=self.problems,
             rivals=self.rivals,
             validation_rows=self.validation_rows,
             test_rows=self.test_rows,
             labels=self.labels,
             class_starts=np.cumsum([0, *widths]),
-            shared_starts=np.cumsum(widths**2) - widths**2
-            if self.shared
-            else np.full(len(widths), -1),
             first_class=pairing.first,
             second_class=pairing.second,
             starts=starts,
             rival_problems=pairing.problem,
             rival_starts=starts[pairing.problem] + heads[pairing.problem] * pairing.is_second,
         )
+        problems.reserve(
+            sums=self.kept_sums,
+            **dict.fromkeys(("earlier_beta", "changes"), self.variables),
+        )
         return problems.allocate(
             **dict.fromkeys(("weights", "targets"), self.training_columns),
             **dict.fromkeys(("beta", "residual"), self.variables),
-            **dict.fromkeys(("bias", "violation", "peak"), self.problems),
+            **dict.fromkeys(("bias", "violation", "peak", "scales", "has_changed"), self.problems),
         )
 
     def coefficient_places(self, problems: Problems) -> np.ndarray:
         """For each rival and training row, its variable: libsvm's layout of coefficients."""
         own = np.repeat(np.arange(len(self.sizes)), self.sizes)
-        return problems.rival_starts[own].T + (self.training_places - problems.class_starts[own])
+        return problems.rival_starts[own].T + (self.training_positions - problems.class_starts[own])
 
 
 class FoldLayout(Layout):
@@ -124,14 +131,16 @@ class FoldLayout(Layout):
         )
 
     def rows(self) -> np.ndarray:
-        """Which of the fold's prepared rows are needed, in the order of `places`."""
+        """Which of the fold's prepared rows are needed, in the order of `positions`."""
         held_out = len(self.fold.train) + np.arange(self.validation_rows + self.test_rows)
         return np.concatenate([self.picks, held_out])
 
     def make_problems(self) -> Problems:
         problems = super().make_problems()
-        problems.weights[self.training_places] = self._weights
-        problems.targets[self.training_places] = self.fold.targets[self.picks]
+        problems.weights[self.training_positions] = self._weights
+        problems.targets[self.training_positions] = (
+            1 if len(self.labels) else self.fold.targets[self.picks]
+        )
         return problems
 
     def solution(self, problems: Problems) -> Solution:
@@ -147,7 +156,7 @@ class FoldLayout(Layout):
 
 def worker_bytes(layouts: Sequence[Layout]) -> int:
     size = max(layout.largest_problem for layout in layouts)
-    return solver_bytes(size) + 4 * max(layout.shared for layout in layouts) + 2 * SUMS_BYTES
+    return solver_bytes(size) + 2 * SUMS_BYTES
 
 
 def make_worker(layouts: Sequence[Layout], formula: Formula, stop: np.ndarray) -> Worker:
@@ -161,14 +170,17 @@ def make_worker(layouts: Sequence[Layout], formula: Formula, stop: np.ndarray) -
     tile, chunk = (32, 128) if problems > 1 else (8, 512)
     chunk = min(chunk, padded(SUMS_BYTES // (8 * problems + 1) + 1, 4 * WIDTH))
     predictor = Predictor(tile=tile, chunk=chunk).allocate(
-        **dict.fromkeys(("starts", "coefficients", "winners"), tile + 1),
-        **dict.fromkeys(("votes", "doubtful_wins", "doubtful_losses"), classes * WIDTH),
-        support=rows + WIDTH,
+        listed=tile + 1,
+        start_of=rows,
+        **dict.fromkeys(("votes", "doubtful_wins", "doubtful_losses"), classes * chunk),
+        winners=chunk,
+        rivals=classes,
+        support=rows + 2 * WIDTH,
         is_doubtful=problems,
     )
     transformation = Transformation(kind=formula.transform.value, coef0=formula.coef0)
     return Worker(
-        solver=make_solver(transformation, most("largest_problem"), rows, most("shared"), stop),
+        solver=make_solver(transformation, most("largest_problem"), stop),
         planner=make_planner(),
         predictor=predictor.reserve(values=tile * chunk, sums=problems * chunk),
     )

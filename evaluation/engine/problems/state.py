@@ -16,9 +16,8 @@ class Problems(Struct):
     classes: int
     labels: Ints
     class_starts: Longs
-    shared_starts: Longs  # by class: see `Span`
     weights: Doubles  # by training row
-    targets: Doubles
+    targets: Doubles  # 1 for classes
     count: int
     first_class: Ints  # by problem
     second_class: Ints
@@ -29,6 +28,7 @@ class Problems(Struct):
 
     beta: Doubles
     residual: Doubles
+    earlier_beta: Doubles  # the solution before, while the kernel stays the same
     bias: Doubles  # by problem
     violation: Doubles
     peak: Floats  # the largest share of its bound that a β has
@@ -38,6 +38,7 @@ class Problems(Struct):
     last_degree: int
     last_epsilon: float
     last_factors_key: int
+    matrix_key: int  # differs between folds and kernels, with room for each problem
     support: int  # how many rows were support vectors there
     unconverged: int
     archive: Archive
@@ -46,6 +47,14 @@ class Problems(Struct):
     test_rows: int
     first_validation: int  # where its rows start in a batch's output
     first_test: int
+    # While the kernel stays the same, the held-out rows' sums are kept, and only corrected:
+    # β = scale × the earlier β + changes.
+    keeps_sums: int
+    summed_rows: int  # how many held-out rows have the sums of the latest solution
+    sums: Doubles  # [chunk][problem][row]
+    scales: Doubles  # by problem
+    has_changed: Ints
+    changes: Doubles
 
 
 class Predictor(Struct):
@@ -55,9 +64,10 @@ class Predictor(Struct):
     tile: int  # with the kernel values of this many support vectors
     support: Ints
     values: Doubles  # [support vector][row]
-    starts: Ints  # of those with a coefficient in one problem
-    coefficients: Doubles
-    sums: Doubles  # [problem][row]
+    start_of: Ints  # by training row: where its values start
+    listed: Ints  # those with a coefficient in one problem
+    sums: Doubles  # [problem][row], where the fold does not keep its own
+    rivals: Ints  # those of a class whose problem has changed
     votes: Doubles  # [class][lane]
     doubtful_wins: Doubles  # the votes that the solver's tolerance could turn
     doubtful_losses: Doubles
@@ -77,6 +87,7 @@ class Batch(Struct):
 
     numbers: Doubles  # [point][C, gamma, degree, epsilon]
     factors: Longs  # [point][key, address]
+    order: Ints  # of the points
     validation: Output
     test: Output
 

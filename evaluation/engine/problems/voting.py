@@ -9,6 +9,7 @@ from svmtune.evaluation.engine.native.lanes import (
     absolute,
     count_true,
     fma,
+    lane_numbers,
     load,
     maximum,
     repeat,
@@ -16,9 +17,9 @@ from svmtune.evaluation.engine.native.lanes import (
     true_lanes,
     where,
 )
-from svmtune.evaluation.engine.native.loops import fill
-from svmtune.evaluation.engine.native.pointers import vectors
-from svmtune.evaluation.engine.native.structs import WIDTH, Doubles, Ints
+from svmtune.evaluation.engine.native.loops import fill, round_up
+from svmtune.evaluation.engine.native.pointers import at, vectors
+from svmtune.evaluation.engine.native.structs import Doubles, Ints
 from svmtune.evaluation.engine.problems.state import Predictor, Problems
 
 
@@ -27,44 +28,61 @@ def _count_in(counts: Doubles, place: int, mask: Lanes) -> None:
     store(counts, place, load(counts, place) + where(mask, 1.0, 0.0))
 
 
-@compiled
-def elect(
-    problems: Problems, predictor: Predictor, sums: Doubles, width: int, rows: int, labels: Ints
-) -> int:
-    """Label up to 8 rows. Returns how many of the labels are in doubt."""
-    votes, wins, losses = predictor.votes, predictor.doubtful_wins, predictor.doubtful_losses
-    end, real_lanes, doubtful_lanes, problem = problems.classes * WIDTH, (1 << rows) - 1, 0, 0
-    fill(votes, end, 0.0)
-    fill(wins, end, 0.0)
-    fill(losses, end, 0.0)
-    for a in vectors(0, end):
-        own = load(votes, a)
-        for b in vectors(a + WIDTH, end):
-            decision = fma(load(sums, problem * width), PREDICTION_UNIT, problems.bias[problem])
+@inlined
+def _note_doubts(predictor: Predictor, decision: Lanes, is_close: Lanes, a: int, b: int) -> None:
+    for_a, for_b = is_close & (decision > 0.0), is_close & (decision <= 0.0)
+    _count_in(predictor.doubtful_wins, a, for_a)
+    _count_in(predictor.doubtful_losses, b, for_a)
+    _count_in(predictor.doubtful_wins, b, for_b)
+    _count_in(predictor.doubtful_losses, a, for_b)
+
+
+@inlined
+def _count_votes(problems: Problems, predictor: Predictor, sums: Doubles, rows: int) -> None:
+    votes, width = predictor.votes, round_up(rows)
+    for own in range(problems.classes):
+        # A class starts with the votes of all pairs that it comes second in.
+        fill(at(votes, own * width), width, np.float64(own))
+    fill(predictor.doubtful_wins, problems.classes * width, 0.0)
+    fill(predictor.doubtful_losses, problems.classes * width, 0.0)
+    for problem in range(problems.count):
+        a, b = problems.first_class[problem] * width, problems.second_class[problem] * width
+        own_sums, bias, violation = (
+            at(sums, problem * width),
+            problems.bias[problem],
+            problems.violation[problem],
+        )
+        for first in vectors(0, width):
+            decision = fma(load(own_sums, first), PREDICTION_UNIT, bias)
             won = where(decision > 0.0, 1.0, 0.0)
-            own += won
-            store(votes, b, load(votes, b) + (1.0 - won))
-            is_close = absolute(decision) < problems.violation[problem]
-            if true_lanes(is_close) & real_lanes:
+            store(votes, a + first, load(votes, a + first) + won)
+            store(votes, b + first, load(votes, b + first) - won)
+            is_close = absolute(decision) < violation
+            if true_lanes(is_close) and true_lanes(is_close & (lane_numbers() < rows - first)):
                 predictor.is_doubtful[problem] = True
-                doubtful_lanes |= true_lanes(is_close)
-                for_a, for_b = is_close & (decision > 0.0), is_close & (decision <= 0.0)
-                _count_in(wins, a, for_a)
-                _count_in(losses, b, for_a)
-                _count_in(wins, b, for_b)
-                _count_in(losses, a, for_b)
-            problem += 1
-        store(votes, a, own)
-    most = surely = rival = winner_at_most = repeat(-1.0)
-    winner = repeat(np.int32(0))
-    for own_class in range(problems.classes):
-        count = load(votes, own_class * WIDTH)
-        at_most, leads = count + load(losses, own_class * WIDTH), count > most
-        rival = maximum(rival, where(leads, winner_at_most, at_most))
-        winner_at_most = where(leads, at_most, winner_at_most)
-        surely = where(leads, count - load(wins, own_class * WIDTH), surely)
-        most, winner = maximum(count, most), where(leads, problems.labels[own_class], winner)
-    store(predictor.winners, 0, winner)
-    for lane in range(rows):
-        labels[lane] = predictor.winners[lane]
-    return count_true(true_lanes(rival >= surely) & doubtful_lanes & real_lanes)
+                _note_doubts(predictor, decision, is_close, a + first, b + first)
+
+
+@compiled
+def elect(problems: Problems, predictor: Predictor, sums: Doubles, rows: int, labels: Ints) -> int:
+    """Label some rows. Returns how many of the labels are in doubt."""
+    _count_votes(problems, predictor, sums, rows)
+    doubtful = 0
+    for first in vectors(0, rows):
+        most = surely = rival = winner_at_most = repeat(-1.0)
+        winner, doubts = repeat(np.int32(0)), repeat(0.0)
+        for own in range(problems.classes):
+            place = own * round_up(rows) + first
+            count, wins = load(predictor.votes, place), load(predictor.doubtful_wins, place)
+            at_most, leads = count + load(predictor.doubtful_losses, place), count > most
+            rival = maximum(rival, where(leads, winner_at_most, at_most))
+            winner_at_most = where(leads, at_most, winner_at_most)
+            surely, doubts = where(leads, count - wins, surely), doubts + wins
+            most, winner = maximum(count, most), where(leads, problems.labels[own], winner)
+        store(predictor.winners, first, winner)
+        doubtful += count_true(
+            true_lanes((rival >= surely) & (doubts > 0.0) & (lane_numbers() < rows - first))
+        )
+    for row in range(rows):
+        labels[row] = predictor.winners[row]
+    return doubtful

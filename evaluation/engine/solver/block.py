@@ -7,13 +7,13 @@ from svmtune.evaluation.engine.geometry.base import (
     row_at_hand,
 )
 from svmtune.evaluation.engine.geometry.dense import choose_columns
-from svmtune.evaluation.engine.geometry.transform import training_values
+from svmtune.evaluation.engine.geometry.transform import gather_values, training_values
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import load, permute, store
 from svmtune.evaluation.engine.native.loops import fill
 from svmtune.evaluation.engine.native.pointers import at
 from svmtune.evaluation.engine.native.structs import Floats, Ints
-from svmtune.evaluation.engine.solver.kernel_rows import ask_for_row, compute_rows
+from svmtune.evaluation.engine.problems.decisions import VALUE_EFFORT
 from svmtune.evaluation.engine.solver.state import KEPT_VALUES, Solver, WorkingSet
 
 
@@ -45,44 +45,44 @@ def _pick_members(working: WorkingSet, source: Floats, pieces: Ints, target: Flo
 @inlined
 def _fill_row(solver: Solver, place: int) -> None:
     working, rows, geometry = solver.working, solver.rows, solver.geometry
+    row, kept = working.rows[place], rows.start_of[working.variables[place]]
     working.start_of[place], target = working.end, at(rows.values, working.end)
     working.end += working.size
-    kept = rows.start_of[working.variables[place]]
     if kept >= 0:
         _pick_members(working, at(rows.values, kept), working.piece_variables, target)
         return
-    row = working.rows[place]
     if geometry.slot_of[row] < 0 and _computes_members_alone(solver):
-        compute_chosen(geometry, row, working.rows, working.members, target)
+        compute_chosen(geometry, row, working.members, target)
         store(target, working.members, 0.0)
     else:
         fetch_rows(geometry, at(working.rows, place), 1)
         _pick_members(working, row_at_hand(geometry, row), working.piece_rows, target)
-    training_values(solver.transformation, target, target, working.size)
+    training_values(solver.transformation, target, working.size)
+
+
+@inlined
+def _fill_whole_row(solver: Solver, variable: int) -> None:
+    rows, dual = solver.rows, solver.dual
+    rows.start_of[variable] = start = rows.whole_start + variable * dual.size
+    if not rows.has_whole[variable]:
+        rows.has_whole[variable] = True
+        fetch_rows(solver.geometry, at(dual.rows, variable), 1)
+        source = row_at_hand(solver.geometry, dual.rows[variable])
+        gather_values(solver.transformation, source, dual.rows, at(rows.values, start), dual.size)
 
 
 @compiled
-def fill_rows(solver: Solver, places: Ints, count: int) -> None:
-    working, rows, missing = solver.working, solver.rows, 0
-    for index in range(count):
-        place = places[index]
-        if working.start_of[place] >= 0:
-            continue
-        if working.is_whole:
-            working.start_of[place] = rows.kept_end
-            ask_for_row(solver, missing, place, rows.kept_end)
-            rows.kept_end += working.size
-            missing += 1
-        else:
-            _fill_row(solver, place)
-    if missing:
-        compute_rows(solver, missing, 0)
+def fill_row(solver: Solver, place: int) -> None:
+    if solver.working.is_whole:
+        _fill_whole_row(solver, place)
+    else:
+        _fill_row(solver, place)
+    solver.effort += VALUE_EFFORT * solver.working.size
 
 
 @inlined
 def block_row(solver: Solver, place: int) -> Floats:
     working = solver.working
     if working.start_of[place] < 0:
-        working.one_place[0] = place
-        fill_rows(solver, working.one_place, 1)
+        fill_row(solver, place)
     return at(solver.rows.values, working.start_of[place])

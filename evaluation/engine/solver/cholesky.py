@@ -135,12 +135,20 @@ def back_solve(factor: Factor) -> None:
             direction[row] = rest * inverse[row]
 
 
+@inlined
+def _rotate(factor: Factor, row: int, values: Lanes, spare: Lanes) -> tuple[Lanes, Lanes]:
+    turned = fma(spare, factor.shares[row], values * factor.cosines[row])
+    return turned, fma(values, -factor.multiples[row], spare)
+
+
 @compiled
 def drop_from_factor(factor: Factor, dropped: int) -> None:
-    """Fold one variable's row into the later rows by Givens rotations, as in a rank-one update."""
-    inverse, cosines, sines = factor.pivot_inverse, factor.cosines, factor.sines
-    z, e = factor.residual, factor.ones
-    spare_z, spare_e = z[dropped], e[dropped]
+    """Fold one variable's row into the later rows by Givens rotations, as in a rank-one update.
+
+    What is left of it is carried unscaled, so that no row waits for the square root of another.
+    """
+    inverse, z, e = factor.pivot_inverse, factor.residual, factor.ones
+    spare_z, spare_e, squares, scale = z[dropped], e[dropped], 1.0, 1.0
     inverse[dropped] = z[dropped] = e[dropped] = 0.0
     factor.row_of[factor.members[dropped]] = -1
     factor.dropped += 1
@@ -149,21 +157,18 @@ def drop_from_factor(factor: Factor, dropped: int) -> None:
         spare = load(panel, dropped * WIDTH)
         store(panel, dropped * WIDTH, 0.0)
         for row in range(dropped + 1, first):
-            values = load(panel, row * WIDTH)
-            store(panel, row * WIDTH, fma(spare, sines[row], values * cosines[row]))
-            spare = fma(spare, cosines[row], values * -sines[row])
+            turned, spare = _rotate(factor, row, load(panel, row * WIDTH), spare)
+            store(panel, row * WIDTH, turned)
         for row in range(maximum(first, dropped + 1), minimum(first + WIDTH, factor.size)):
-            cosines[row], sines[row] = 1.0, 0.0
-            if inverse[row] == 0.0:
-                continue
             store(factor.spilled, 0, spare)
-            tangent = factor.spilled[row - first] * inverse[row]
-            cosine = 1.0 / math.sqrt(1.0 + tangent * tangent)
-            sine = tangent * cosine
-            cosines[row], sines[row], inverse[row] = cosine, sine, inverse[row] * cosine
+            multiple = factor.spilled[row - first] * inverse[row]
+            earlier, squares = squares, squares + multiple * multiple
+            share, scale = scale, 1.0 / math.sqrt(squares)
+            cosine, share = earlier * share * scale, multiple * share * scale
+            factor.multiples[row], factor.cosines[row], factor.shares[row] = multiple, cosine, share
+            inverse[row] *= cosine
             values = load(panel, row * WIDTH)
-            turned = fma(spare, sine, values * cosine)
+            turned, spare = fma(spare, share, values * cosine), fma(values, -multiple, spare)
             store(panel, row * WIDTH, where(lane_numbers() > row - first, turned, 0.0))
-            spare = fma(spare, cosine, values * -sine)
-            z[row], spare_z = cosine * z[row] + sine * spare_z, cosine * spare_z - sine * z[row]
-            e[row], spare_e = cosine * e[row] + sine * spare_e, cosine * spare_e - sine * e[row]
+            z[row], spare_z = cosine * z[row] + share * spare_z, spare_z - multiple * z[row]
+            e[row], spare_e = cosine * e[row] + share * spare_e, spare_e - multiple * e[row]

@@ -16,15 +16,19 @@ Reference: Chang and Lin, LIBSVM: a library for support vector machines, ACM TIS
 
 import math
 
+import numpy as np
+
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     Lanes,
     absolute,
     count_true,
+    fma,
     largest,
     load,
     maximum,
     minimum,
+    narrow,
     repeat,
     smallest,
     store,
@@ -37,10 +41,15 @@ from svmtune.evaluation.engine.solver.state import Dual
 
 
 @inlined
-def row_of(dual: Dual, variable: int) -> int:
-    """The training row that a variable belongs to."""
-    shift = dual.tail.first_row - dual.head.size
-    return variable + (dual.head.first_row if variable < dual.head.size else shift)
+def bound_of(dual: Dual, first: int) -> Lanes:
+    """The largest size that each β may have."""
+    return maximum(load(dual.high, first), absolute(load(dual.low, first)))
+
+
+@inlined
+def is_free(dual: Dual, first: int) -> Lanes:
+    size = absolute(load(dual.beta, first))
+    return minimum(size, bound_of(dual, first) - size) > 0.0
 
 
 @inlined
@@ -89,16 +98,16 @@ def find_bias(dual: Dual) -> float:
 
     NaN unless the solution is finite and sums to zero. Every step keeps to the bounds.
     """
-    free_slopes = sums = sizes = residuals = repeat(0.0)
-    free = 0
+    free_slopes = sums = repeat(0.0)
+    sizes, free = repeat(np.float32(0)), 0
     for first in vectors(0, dual.size):
-        beta = load(dual.beta, first)
-        rising, falling = slopes(dual, first)
-        free_slopes += where(rising >= falling, rising, 0.0)
-        free += count_true(true_lanes(rising >= falling))
-        sums, sizes = sums + beta, sizes + absolute(beta)
-        residuals += load(dual.residual, first)
-    if not (abs(total(sums)) <= 1e-8 * total(sizes) and math.isfinite(total(residuals))):
+        beta, residual = load(dual.beta, first), load(dual.residual, first)
+        sums, sizes = sums + fma(residual, 0.0, beta), sizes + narrow(absolute(beta))
+        if dual.epsilon > 0.0:
+            residual += rise_shift(beta, dual.epsilon)
+        free_slopes += where(is_free(dual, first), residual, 0.0)
+        free += count_true(true_lanes(is_free(dual, first)))
+    if not abs(total(sums)) <= 1e-8 * total(sizes):
         return math.nan
     if free:
         return total(free_slopes) / free

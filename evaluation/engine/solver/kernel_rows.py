@@ -4,15 +4,17 @@ An exponential costs about as much as reading its result from memory would, so r
 while they fit in the processor's cache. Residuals are summed in double precision.
 """
 
+import numpy as np
+
 from svmtune.evaluation.engine.geometry.base import fetch_rows, row_at_hand, use_columns
-from svmtune.evaluation.engine.geometry.state import GROUP
-from svmtune.evaluation.engine.geometry.transform import training_values
+from svmtune.evaluation.engine.geometry.state import GROUP, Geometry
+from svmtune.evaluation.engine.geometry.transform import group_values
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     absolute,
     fma,
+    lane_numbers,
     load,
-    maximum,
     minimum,
     store,
     total,
@@ -21,9 +23,9 @@ from svmtune.evaluation.engine.native.lanes import (
 )
 from svmtune.evaluation.engine.native.loops import add_rows, append_places, copy, fill
 from svmtune.evaluation.engine.native.pointers import at, vectors
-from svmtune.evaluation.engine.native.structs import WIDTH, Floats
-from svmtune.evaluation.engine.solver.dual import row_of
-from svmtune.evaluation.engine.solver.state import ABANDON, KEPT_VALUES, Solver, Span
+from svmtune.evaluation.engine.native.structs import LINE, WIDTH, Floats, Ints
+from svmtune.evaluation.engine.solver.dual import bound_of
+from svmtune.evaluation.engine.solver.state import ABANDON, KEPT_VALUES, Dual, Solver
 
 # Where more than this share of the coefficients are not zero, symmetry saves more than it wastes.
 DENSE_SHARE = 0.65
@@ -32,74 +34,78 @@ VALUE_EFFORT, SUM_EFFORT = 0.6, 0.22
 
 
 @inlined
-def begin_problem(solver: Solver) -> None:
-    """Call this once the dual's spans and the kernel are set."""
+def begin_problem(solver: Solver, matrix_key: int) -> None:
+    """Call this once the dual and the kernel are set. Equal keys promise equal kernel matrices."""
     dual, rows = solver.dual, solver.rows
-    use_columns(solver.geometry, dual.head.first_row, dual.tail.first_row + dual.tail.size)
+    use_columns(solver.geometry, dual.rows[0], dual.rows[dual.size - 1] + 1)
     fill(rows.start_of, dual.size, -1)
-    rows.kept_end, solver.working.is_whole = rows.passing_room, False
+    if matrix_key != rows.matrix_key:
+        fill(rows.has_whole, dual.size, 0)
+    rows.matrix_key, solver.working.is_whole = matrix_key, False
 
 
 @inlined
-def _compute_span(
-    solver: Solver, span: Span, row: int, target: Floats, first_variable: int
-) -> None:
-    rows, skipped = solver.rows, maximum(first_variable - span.first_variable, 0)
-    source = at(row_at_hand(solver.geometry, row), span.first_row)
-    target, own = at(target, span.first_variable + skipped), row - span.first_row
-    if span.shared_start < 0 or not 0 <= own < span.size:
-        training_values(solver.transformation, at(source, skipped), target, span.size - skipped)
-        return
-    shared = at(rows.shared, span.shared_start + own * span.size)
-    if rows.shared_stamps[row] != rows.stamp:
-        rows.shared_stamps[row] = rows.stamp
-        training_values(solver.transformation, source, shared, span.size)
-    copy(at(shared, skipped), target, span.size - skipped)
-
-
-@inlined
-def ask_for_row(solver: Solver, count: int, variable: int, start: int) -> None:
-    """Make a variable's row the next of those that `compute_rows` will write."""
-    rows = solver.rows
-    rows.waiting_rows[count], rows.waiting_starts[count] = row_of(solver.dual, variable), start
+def _sources(geometry: Geometry, dual: Dual, variables: Ints, count: int) -> tuple[Floats, ...]:
+    return (
+        row_at_hand(geometry, dual.rows[variables[0]]),
+        row_at_hand(geometry, dual.rows[variables[minimum(1, count - 1)]]),
+        row_at_hand(geometry, dual.rows[variables[minimum(2, count - 1)]]),
+        row_at_hand(geometry, dual.rows[variables[minimum(3, count - 1)]]),
+    )
 
 
 @compiled
-def compute_rows(solver: Solver, count: int, first_variable: int) -> None:
-    """Write the rows that were asked for, from some variable's column on."""
-    rows, dual = solver.rows, solver.dual
-    for index in range(count):
-        if index & (GROUP - 1) == 0:
-            fetch_rows(solver.geometry, at(rows.waiting_rows, index), count - index)
-        row, target = rows.waiting_rows[index], at(rows.values, rows.waiting_starts[index])
-        _compute_span(solver, dual.head, row, target, first_variable)
-        _compute_span(solver, dual.tail, row, target, first_variable)
+def _compute_rows(
+    solver: Solver, variables: Ints, count: int, listed: int, start: int, first_variable: int
+) -> None:
+    """Write the rows of the first variables of a list one after another, from some column on."""
+    dual, geometry, size = solver.dual, solver.geometry, solver.dual.size
+    for index in range(0, count, GROUP):
+        group, here = at(variables, index), minimum(GROUP, count - index)
+        if geometry.cached < geometry.training_columns:
+            for place in range(here):
+                solver.rows.wanted[place] = dual.rows[group[place]]
+            fetch_rows(geometry, solver.rows.wanted, here)
+        later = minimum(index + GROUP, listed - 1)
+        coming = _sources(geometry, dual, at(variables, later), listed - later)
+        target, sources = (
+            at(solver.rows.values, start + index * size),
+            _sources(geometry, dual, group, here),
+        )
+        group_values(
+            solver.transformation, sources, coming, dual.rows, target, first_variable, size
+        )
+    solver.effort += VALUE_EFFORT * count * (size - first_variable)
 
 
 @inlined
-def _add_kernel_rows(solver: Solver, count: int) -> None:
-    """residual += K[moved] × amounts. The rows of free variables are kept if there is room."""
-    dual, rows, moves, size = solver.dual, solver.rows, solver.moves, solver.dual.size
-    batch, last_start = rows.passing_room // size & -GROUP, rows.passing_room + KEPT_VALUES - size
-    solver.effort += (VALUE_EFFORT + SUM_EFFORT) * count * size
+def _keep_rows(solver: Solver, variables: Ints, count: int) -> None:
+    rows = solver.rows
+    _compute_rows(solver, variables, count, count, rows.passing_room, 0)
+    for index in range(count):
+        rows.start_of[variables[index]] = rows.passing_room + index * solver.dual.size
+
+
+@inlined
+def _add_passing_rows(solver: Solver, variables: Ints, count: int) -> None:
+    dual, rows, size = solver.dual, solver.rows, solver.dual.size
+    batch = np.int64(rows.passing_room / size) & -GROUP
     for first in range(0, count, batch):
         if solver.stop[0] == ABANDON:
             return
-        here, missing = minimum(batch, count - first), 0
+        listed, here = at(variables, first), minimum(batch, count - first)
+        _compute_rows(solver, listed, here, count - first, 0, 0)
         for index in range(here):
-            variable = moves.variables[first + index]
-            start, beta = rows.start_of[variable], dual.beta[variable]
-            if start < 0:
-                is_free = (beta != dual.low[variable]) & (beta != dual.high[variable])
-                keeps = is_free & (rows.kept_end <= last_start)
-                start = rows.kept_end if keeps else missing * size
-                rows.start_of[variable] = start if keeps else -1
-                rows.kept_end += size * keeps
-                ask_for_row(solver, missing, variable, start)
-                missing += 1
-            moves.starts[index] = start
-        compute_rows(solver, missing, 0)
-        add_rows(dual.residual, size, rows.values, moves.starts, at(moves.amounts, first), here)
+            rows.passing_start_of[listed[index]] = index * size
+        add_rows(
+            dual.residual,
+            size,
+            rows.values,
+            rows.passing_start_of,
+            solver.moves.amounts,
+            listed,
+            here,
+        )
 
 
 @compiled
@@ -108,15 +114,16 @@ def _subtract_product(solver: Solver) -> None:
     beta, residual, size = solver.dual.beta, solver.dual.residual, solver.dual.size
     a = solver.rows.values
     b, c, d = at(a, size), at(a, 2 * size), at(a, 3 * size)
-    solver.effort += 0.5 * (VALUE_EFFORT + 1.5 * SUM_EFFORT) * size * size
+    variables = solver.moves.passing
+    solver.effort += 0.75 * SUM_EFFORT * size * size
+    for first in vectors(0, size):
+        store(variables, first, lane_numbers() + first)
     for top in range(0, size, GROUP):
         beta_a, beta_b, beta_c, beta_d = -beta[top], -beta[top + 1], -beta[top + 2], -beta[top + 3]
         if solver.stop[0] == ABANDON:
             return
         diagonal = top & -WIDTH
-        for place in range(GROUP):
-            ask_for_row(solver, place, top + place, place * size)
-        compute_rows(solver, GROUP, diagonal)
+        _compute_rows(solver, at(variables, top), GROUP, size - top, 0, diagonal)
         others = load(beta, diagonal)
         sum_a, sum_b = widen(load(a, diagonal)) * others, widen(load(b, diagonal)) * others
         sum_c, sum_d = widen(load(c, diagonal)) * others, widen(load(d, diagonal)) * others
@@ -139,16 +146,30 @@ def _subtract_product(solver: Solver) -> None:
 @compiled
 def move_to_target(solver: Solver, from_zero: bool) -> bool:
     """Set β to the target, and update every residual. False if nothing has moved."""
-    dual, moves, count = solver.dual, solver.moves, 0
+    dual, moves, rows, kept, passing = solver.dual, solver.moves, solver.rows, 0, 0
     for first in vectors(0, dual.size):
-        change = load(dual.beta, first) - load(moves.target, first)
-        count = append_places(moves.variables, count, first, true_lanes(absolute(change) > 0.0))
-    for index in range(count):
-        variable = moves.variables[index]
-        moves.amounts[index] = dual.beta[variable] - moves.target[variable]
-        dual.beta[variable] = moves.target[variable]
-    if from_zero and count > DENSE_SHARE * dual.size + 2 * WIDTH:
+        target = load(moves.target, first)
+        amount = load(dual.beta, first) - target
+        store(moves.amounts, first, amount)
+        store(dual.beta, first, target)
+        moved = true_lanes(absolute(amount) > 0.0)
+        if from_zero:
+            # The solver will soon ask for the rows of the free variables.
+            keeps = true_lanes(absolute(target) < bound_of(dual, first))
+        else:
+            keeps = true_lanes(load(rows.start_of, first) >= 0)
+        kept = append_places(moves.kept, kept, first, moved & keeps)
+        passing = append_places(moves.passing, passing, first, moved & ~keeps)
+    count = kept + passing
+    if from_zero and count > DENSE_SHARE * dual.size + LINE:
         _subtract_product(solver)
-    else:
-        _add_kernel_rows(solver, count)
+        return True
+    if from_zero and (kept + GROUP) * dual.size > KEPT_VALUES:
+        copy(moves.kept, at(moves.passing, passing), kept)
+        kept, passing = 0, count
+    elif from_zero:
+        _keep_rows(solver, moves.kept, kept)
+    add_rows(dual.residual, dual.size, rows.values, rows.start_of, moves.amounts, moves.kept, kept)
+    _add_passing_rows(solver, moves.passing, passing)
+    solver.effort += SUM_EFFORT * count * dual.size
     return count > 0

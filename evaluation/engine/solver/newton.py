@@ -29,9 +29,9 @@ from svmtune.evaluation.engine.native.lanes import (
     widen,
 )
 from svmtune.evaluation.engine.native.loops import add_rows, append_places, fill
-from svmtune.evaluation.engine.native.pointers import at, vectors
+from svmtune.evaluation.engine.native.pointers import vectors
 from svmtune.evaluation.engine.native.structs import WIDTH
-from svmtune.evaluation.engine.solver.block import fill_rows
+from svmtune.evaluation.engine.solver.block import block_row
 from svmtune.evaluation.engine.solver.cholesky import (
     back_solve,
     drop_from_factor,
@@ -122,10 +122,10 @@ def _match_factor_to_free_set(solver: Solver, min_visits: int) -> bool:
         factor.size = append_places(factor.members, factor.size, first, lanes)
     for row in range(known, factor.size):
         factor.row_of[factor.members[row]], factor.pivot_inverse[row] = row, 1.0
+        block_row(solver, factor.members[row])
     store(factor.members, factor.size, factor.members[0])
     factor.ridge = maximum(factor.ridge, RIDGE * math.sqrt(free))
     solver.effort += _factoring_effort(known, factor.size)
-    fill_rows(solver, at(factor.members, known), factor.size - known)
     return factor.size == known or extend_factor(factor, working, solver.rows.values, known)
 
 
@@ -173,17 +173,24 @@ def _step_to_first_bound(step: NewtonStep, factor: Factor) -> int:
 
 @inlined
 def _update_working_set(solver: Solver) -> None:
-    working, step, moves, count = solver.working, solver.newton, solver.moves, 0
+    working, step, count = solver.working, solver.newton, 0
     for row in range(solver.factor.size):
         place = solver.factor.members[row]
         if step.low[row] < step.high[row]:
-            moves.starts[count] = working.start_of[place]
-            moves.amounts[count] = working.beta[place] - step.beta[row]
+            step.moved[count], step.amounts[place] = place, working.beta[place] - step.beta[row]
             set_variable(working, place, step.beta[row], solver.dual.epsilon)
             count += 1
     for first in vectors(0, working.size):
         store(step.residual, first, widen(load(working.residual, first)))
-    add_rows(step.residual, working.size, solver.rows.values, moves.starts, moves.amounts, count)
+    add_rows(
+        step.residual,
+        working.size,
+        solver.rows.values,
+        working.start_of,
+        step.amounts,
+        step.moved,
+        count,
+    )
     for first in vectors(0, working.size):
         store(working.residual, first, narrow(load(step.residual, first)))
     solver.effort += SUM_EFFORT * count * working.size

@@ -19,7 +19,7 @@ from svmtune.evaluation.engine.solver.working_set import accept_working_set, cho
 # Newton takes over once SMO has spent this share of a Newton step's cost.
 NEWTON_PRICE = 0.75
 # A variable is busy if SMO picks it this many times as often as the average one.
-BUSY = 3.0
+BUSY = 1.7
 # Even in a hurry a problem gets this much effort, so that every pair of classes has some model.
 HURRIED_EFFORT = 1e6
 
@@ -41,6 +41,7 @@ def must_stop(solver: Solver) -> bool:
 @compiled
 def solve(solver: Solver, tolerance: float) -> float:
     """Improve `beta` and its `residual` until the rule holds. Returns the remaining violation."""
+    reach = 1.0
     while True:
         top, bottom = extremes(solver.dual)
         violation = top - bottom
@@ -48,12 +49,14 @@ def solve(solver: Solver, tolerance: float) -> float:
             return violation
         # A little under the tolerance, so that single precision does not cost another round.
         aim = 0.9 * tolerance
-        if not choose_working_set(solver, top, bottom):
+        if not choose_working_set(solver, top, bottom, reach):
             # Variables outside the working set would undo fine work, so that is left for later.
             aim = maximum(aim, 0.1 * violation)
         _solve_working_set(solver, aim)
         if not accept_working_set(solver):
             return violation
+        # Another round means that the working set was too narrow.
+        reach *= 2.0
 
 
 @inlined

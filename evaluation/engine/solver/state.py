@@ -3,7 +3,7 @@
 import numpy as np
 
 from svmtune.evaluation.engine.geometry.state import GROUP, MAX_CHOSEN, Geometry, Transformation
-from svmtune.evaluation.engine.native.structs import WIDTH, Doubles, Floats, Ints, Struct
+from svmtune.evaluation.engine.native.structs import LINE, WIDTH, Doubles, Floats, Ints, Struct
 
 TOLERANCE = 1e-3
 # The values of the stop flag. To hurry is to leave a sound solution, though not the best.
@@ -11,31 +11,21 @@ HURRY, ABANDON = 1, 2
 # The most variables in a working set.
 MAX_WORKING = MAX_CHOSEN
 # Newton steps are for free sets up to this size; their cost grows with its cube.
-MAX_FACTOR = 2048
+MAX_FACTOR = 4096
 # Kernel values that are added up as soon as they are computed stay in the first-level cache,
 PASSING_VALUES = 3072
 # and this many that are kept for later stay in the second.
 KEPT_VALUES = 2**17
 
 
-class Span(Struct):
-    """A run of variables that belong to consecutive training rows. It holds whole vectors."""
-
-    first_variable: int
-    first_row: int
-    size: int
-    shared_start: int  # where its kernel values with itself are kept for other problems, or -1
-
-
 class Dual(Struct):
     """The problem that `dual.py` states, and its current solution."""
 
     size: int
-    head: Span
-    tail: Span  # may be empty
+    rows: Ints  # each variable's training row. They rise, by 1 within each vector.
     linear: Doubles
     epsilon: float
-    low: Doubles  # both are 0 for a variable that only pads a span
+    low: Doubles  # low is 0 or −high, unless high is 0. Both are 0 for padding.
     high: Doubles
     beta: Doubles
     residual: Doubles
@@ -45,24 +35,23 @@ class Moves(Struct):
     """Changes to β that the residuals have yet to follow."""
 
     target: Doubles  # the new β
-    variables: Ints
     amounts: Doubles  # old less new
-    starts: Ints  # where each one's kernel row is
+    kept: Ints  # the variables that have moved, and whose kernel rows are kept
+    passing: Ints  # the others that have moved
 
 
 class KernelRows(Struct):
-    """Rows of the problem's kernel matrix: passing ones, kept ones, then the working set's."""
+    """Rows of the problem's kernel matrix: passing ones, those kept from the start, a working
+    set's, and those of a working set that is the whole problem, which outlast the fit."""
 
     values: Floats
     passing_room: int
-    kept_end: int
+    passing_start_of: Ints  # by variable
+    whole_start: int
+    has_whole: Ints  # by variable
+    matrix_key: int
     start_of: Ints  # by variable; -1 unless its row is kept
-    waiting: Ints  # variables whose rows are about to be computed,
-    waiting_rows: Ints  # their training rows,
-    waiting_starts: Ints  # and where the values go
-    shared: Floats  # the spans' own blocks
-    shared_stamps: Ints  # by training row: `stamp` if its shared values are of this kernel
-    stamp: int
+    wanted: Ints  # training rows whose base values are needed
 
 
 class WorkingSet(Struct):
@@ -93,7 +82,6 @@ class WorkingSet(Struct):
     own_start_of: Ints
     start_of: Ints  # where a member's kernel row starts; -1 until it is filled
     end: int  # of those rows
-    one_place: Ints
 
 
 class Factor(Struct):
@@ -112,7 +100,8 @@ class Factor(Struct):
     ones: Doubles  # U⁻ᵀ × ones
     direction: Doubles
     cosines: Doubles  # of the rotations that drop a variable
-    sines: Doubles
+    shares: Doubles
+    multiples: Doubles
     spilled: Doubles  # a vector whose lanes are read one by one
 
 
@@ -123,7 +112,9 @@ class NewtonStep(Struct):
     low: Doubles
     high: Doubles
     limits: Doubles  # the length of step that takes each to a bound
-    residual: Doubles  # the working set's, while they are updated
+    moved: Ints  # places in the working set
+    amounts: Doubles  # by place: the old β less the new
+    residual: Doubles  # by place, while they are updated
 
 
 class Replay(Struct):
@@ -151,7 +142,11 @@ class Solver(Struct):
 def _lengths(size: int) -> tuple[int, int, int]:
     working, factor = min(size, MAX_WORKING), min(size, MAX_FACTOR)
     passing = max(PASSING_VALUES, GROUP * size)
-    return passing, passing + KEPT_VALUES + working**2 + 2 * WIDTH, factor * (factor + WIDTH) // 2
+    return (
+        passing,
+        passing + KEPT_VALUES + 2 * working**2 + 3 * LINE,
+        factor * (factor + WIDTH) // 2,
+    )
 
 
 def solver_bytes(size: int) -> int:
@@ -159,10 +154,8 @@ def solver_bytes(size: int) -> int:
     return 4 * values + 8 * panels + 128 * size
 
 
-def make_solver(
-    transformation: Transformation, size: int, training_rows: int, shared: int, stop: np.ndarray
-) -> Solver:
-    """For problems of up to `size` variables, whose spans share so many kernel values."""
+def make_solver(transformation: Transformation, size: int, stop: np.ndarray) -> Solver:
+    """For problems of up to `size` variables."""
     working, factor = min(size, MAX_WORKING), min(size, MAX_FACTOR)
     passing, values, panels = _lengths(size)
 
@@ -171,28 +164,28 @@ def make_solver(
 
     return Solver(
         transformation=transformation,
-        dual=Dual(head=Span(), tail=Span()).allocate(**each("linear low high", size)),
-        moves=Moves().allocate(**each("target variables amounts starts", size)),
-        rows=KernelRows(passing_room=passing)
-        .allocate(
-            **each("start_of waiting waiting_rows waiting_starts", size),
-            shared_stamps=training_rows,
-        )
-        .reserve(values=values, shared=shared),
+        dual=Dual().allocate(**each("rows linear low high", size)),
+        moves=Moves().allocate(**each("target amounts kept passing", size)),
+        rows=KernelRows(passing_room=passing, whole_start=values - working**2 - LINE, matrix_key=-1)
+        .allocate(**each("start_of passing_start_of has_whole", size), wanted=GROUP)
+        .allocate(values=values),
         working=WorkingSet(capacity=working).allocate(
             **each("variables is_chosen", size),
             **each("rows piece_variables piece_rows piece_places lanes beta low high", working),
             **each("residual diagonal rise_shift fall_shift visits own_start_of", working),
-            one_place=1,
         ),
         factor=Factor(capacity=factor)
         .allocate(
-            **each("members pivot_inverse residual ones direction cosines sines", factor),
+            **each(
+                "members pivot_inverse residual ones direction cosines shares multiples", factor
+            ),
             row_of=working,
             spilled=WIDTH,
         )
         .reserve(panels=panels),
-        newton=NewtonStep().allocate(**each("beta low high limits", factor), residual=working),
+        newton=NewtonStep().allocate(
+            **each("beta low high limits moved", factor), **each("amounts residual", working)
+        ),
         replay=Replay().reserve(**each("scores first_row second_row", size)),
         stop=stop,
     )

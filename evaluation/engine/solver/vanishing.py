@@ -8,7 +8,10 @@ for every two rows, so we retrace it: from zero, in double precision, with ties 
 import math
 
 from svmtune.evaluation.engine.geometry.base import fetch_rows, row_at_hand
-from svmtune.evaluation.engine.geometry.transform import PREDICTION_UNIT, precise_values
+from svmtune.evaluation.engine.geometry.transform import (
+    PREDICTION_UNIT,
+    precise_decay,
+)
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     absolute,
@@ -28,7 +31,6 @@ from svmtune.evaluation.engine.native.pointers import at, vectors
 from svmtune.evaluation.engine.native.structs import WIDTH, Doubles
 from svmtune.evaluation.engine.solver.dual import (
     extremes,
-    row_of,
     slopes,
     start_from_zero,
 )
@@ -54,14 +56,12 @@ def has_vanished(dual: Dual, bias: float) -> bool:
 
 @compiled
 def _kernel_row(solver: Solver, variable: int, target: Doubles) -> None:
-    dual, wanted, transformation = solver.dual, solver.rows.waiting_rows, solver.transformation
-    wanted[0] = row_of(dual, variable)
-    fetch_rows(solver.geometry, wanted, 1)
-    source, head, tail = row_at_hand(solver.geometry, wanted[0]), dual.head, dual.tail
-    precise_values(transformation, at(source, head.first_row), 0, target, head.size)
-    precise_values(transformation, at(source, tail.first_row), 0, at(target, head.size), tail.size)
+    dual = solver.dual
+    fetch_rows(solver.geometry, at(dual.rows, variable), 1)
+    source = row_at_hand(solver.geometry, dual.rows[variable])
     for first in vectors(0, dual.size):
-        store(target, first, widen(narrow(load(target, first) * PREDICTION_UNIT)))
+        values = precise_decay(solver.transformation, load(source, dual.rows[first]))
+        store(target, first, widen(narrow(values * PREDICTION_UNIT)))
 
 
 @compiled

@@ -33,8 +33,9 @@ from svmtune.evaluation.engine.native.structs import WIDTH, Doubles
 from svmtune.evaluation.engine.solver.block import clear_block
 from svmtune.evaluation.engine.solver.dual import (
     fall_shift,
+    find_bias,
+    is_free,
     rise_shift,
-    row_of,
     slopes,
     smooth_range,
 )
@@ -47,8 +48,9 @@ BLOCKED = 2.0**120
 ROUNDING = 1e-11
 # Whole rows need no picking, which pays for a working set this much larger than it need be.
 WHOLE_FACTOR, WHOLE_EXTRA = 1.4, 96
-# Variables are members if a change in their slope of this share of the violation could free them.
-MARGIN = 0.5
+# Variables are members if a change in their slope of this share of the violation could free them,
+# up to a limit: most of a large violation is smooth, and goes without freeing any.
+MARGIN, WIDEST_MARGIN = 0.5, 0.15
 
 
 @inlined
@@ -66,30 +68,49 @@ def _list_candidates(solver: Solver, above: float, below: float) -> int:
 
 
 @compiled
-def _list_worst(solver: Solver, top: float, bottom: float) -> int:
-    """Take the variables that most want to rise and those that most want to fall, half each."""
-    working, count = solver.working, 0
-    fill(working.is_chosen, solver.dual.size, 0)
+def _choose_evenly(working: WorkingSet, listed: int, quota: int) -> None:
+    """Choose up to so many more of the listed variables, from all along the list."""
+    new = 0
+    for index in range(listed):
+        working.variables[new] = variable = working.variables[index]
+        new += not working.is_chosen[variable]
+    quota = minimum(minimum(quota, new), working.capacity - working.members)
+    for turn in range(quota):
+        working.is_chosen[working.variables[turn * new // quota]] = True
+    working.members += quota
+
+
+@compiled
+def _list_sample(solver: Solver, top: float, bottom: float, bias: float, margin: float) -> None:
+    """Where the candidates do not fit: the worst violators, free variables, and then the others.
+
+    The worst alone would not do. They lie together, and a few steps there only move the error.
+    """
+    dual, working, count = solver.dual, solver.working, 0
+    working.members, share = 0, working.capacity // 16
+    fill(working.is_chosen, dual.size, 0)
     for side in range(2):
-        quota = working.capacity // 2
         few, many = (bottom, 2.0 * top - bottom) if side else (top, 2.0 * bottom - top)
-        for step in range(26):
-            # After a bisection, those past the looser threshold fill what room is left.
-            limit = 0.5 * (few + many) if step < 24 else few if step == 24 else many
+        for _ in range(16):
+            limit = 0.5 * (few + many)
             found = _list_candidates(
                 solver, math.inf if side else limit, limit if side else -math.inf
             )
-            if step < 24:
-                few, many = (few, limit) if found > quota else (limit, many)
-                continue
-            for index in range(found):
-                if quota and not working.is_chosen[working.variables[index]]:
-                    working.is_chosen[working.variables[index]] = 1
-                    quota -= 1
-    for first in vectors(0, solver.dual.size):
-        chosen = true_lanes(load(working.is_chosen, first) > 0)
-        count = append_places(working.variables, count, first, chosen)
-    return count
+            few, many = (few, limit) if found > share else (limit, many)
+        found = _list_candidates(solver, math.inf if side else many, many if side else -math.inf)
+        _choose_evenly(working, found, share + 1)
+    for first in vectors(0, dual.size):
+        count = append_places(working.variables, count, first, true_lanes(is_free(dual, first)))
+    _choose_evenly(working, count, working.capacity // 2)
+    _choose_evenly(working, _list_candidates(solver, bias, bias), working.capacity)
+    _choose_evenly(
+        working, _list_candidates(solver, bias - margin, bias + margin), working.capacity
+    )
+    count = 0
+    for first in vectors(0, dual.size):
+        count = append_places(
+            working.variables, count, first, true_lanes(load(working.is_chosen, first) > 0)
+        )
 
 
 @inlined
@@ -97,7 +118,7 @@ def _find_pieces(dual: Dual, working: WorkingSet) -> None:
     pieces, previous = 0, -1
     for place in range(working.members):
         variable = working.variables[place]
-        working.rows[place] = row = row_of(dual, variable)
+        working.rows[place] = row = dual.rows[variable]
         working.lanes[place], piece = variable & (WIDTH - 1), variable & -WIDTH
         working.piece_variables[pieces], working.piece_places[pieces] = piece, place
         working.piece_rows[pieces] = row & -WIDTH
@@ -108,19 +129,24 @@ def _find_pieces(dual: Dual, working: WorkingSet) -> None:
 
 
 @compiled
-def choose_working_set(solver: Solver, top: float, bottom: float) -> bool:
+def choose_working_set(solver: Solver, top: float, bottom: float, reach: float) -> bool:
     """Take the free variables, and those on a bound that a correction of this size could free.
 
     False if they do not all fit. The room then goes to the worst violators.
     """
     dual, working = solver.dual, solver.working
-    wanted, margin = dual.size, MARGIN * (top - bottom)
+    wanted, bias, margin = dual.size, 0.0, 0.0
     if not working.is_whole and dual.size > WHOLE_EXTRA:
-        wanted = _list_candidates(solver, bottom - margin, top + margin)
+        margin, bias = (
+            reach * minimum(MARGIN * (top - bottom), WIDEST_MARGIN),
+            find_bias(dual),
+        )
+        bias = bias if bottom <= bias <= top else 0.5 * (top + bottom)
+        wanted = _list_candidates(solver, bias - margin, bias + margin)
     working.is_whole = dual.size <= minimum(working.capacity, WHOLE_FACTOR * wanted + WHOLE_EXTRA)
     working.members = dual.size if working.is_whole else wanted
     if wanted > working.capacity:
-        working.members = _list_worst(solver, top, bottom)
+        _list_sample(solver, top, bottom, bias, margin)
     working.size = round_up(working.members)
     if not working.is_whole:
         _find_pieces(dual, working)
@@ -173,11 +199,19 @@ def _copy_in(solver: Solver, centre: float) -> None:
         if solver.transformation.kind == DECAY:
             store(working.diagonal, first, 1.0)
         elif working.is_whole:
-            store(working.diagonal, first, load(diagonal, row_of(dual, first)))
+            store(working.diagonal, first, load(diagonal, dual.rows[first]))
         else:
             store(working.diagonal, first, gather(diagonal, working.rows, first))
+    # SMO reads whole lines.
+    store(working.residual, working.size, 0.0)
+    store(working.rise_shift, working.size, -BLOCKED)
+    store(working.fall_shift, working.size, BLOCKED)
     if solver.transformation.kind != DECAY:
-        training_values(solver.transformation, working.diagonal, working.diagonal, working.size)
+        training_values(
+            solver.transformation,
+            working.diagonal,
+            working.size,
+        )
         factor.least_diagonal = 0.01 * _usual_diagonal(working)
 
 

@@ -7,21 +7,28 @@ order.
 
 import math
 
+import numpy as np
+
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
+    Lanes,
     absolute,
-    first_true,
     fma,
+    from_bits,
+    lane_numbers,
     load,
     maximum,
     minimum,
+    repeat,
+    smallest,
     store,
-    true_lanes,
+    to_bits,
     where,
+    zeros_like,
 )
 from svmtune.evaluation.engine.native.pointers import vectors
-from svmtune.evaluation.engine.native.structs import Doubles
-from svmtune.evaluation.engine.starts.state import Archive, Blend, Planner, Point
+from svmtune.evaluation.engine.native.structs import WIDTH, Doubles
+from svmtune.evaluation.engine.starts.state import MAX_SLOTS, Archive, Blend, Planner, Point
 
 # Solutions further away than this many doublings, as those of another degree are, do not help.
 FAR = 64.0
@@ -33,6 +40,7 @@ UNLIKE = NEAR**2
 COST_WEIGHT = 0.5
 # Below this, a doubling of epsilon changes little.
 SMALL_EPSILON = 0.02
+NO_SLOT = 0x7F000000  # the bits of a huge distance
 # The sizes of the parts of a start's error, beside the smooth part.
 TREND, KINKS, NOISE = 100.0, 3e-3, 1e-7
 
@@ -46,44 +54,44 @@ def place_point(point: Point, spread: float) -> None:
 
 
 @inlined
+def _squared_distances(archive: Archive, point: Point, first: int, separable: bool) -> Lanes:
+    reach, along = load(archive.reach, first) - point.cost, load(archive.cost, first) - point.cost
+    if separable:
+        along = where((along >= 0.0) | (reach <= 0.0), zeros_like(along), 2.0 * FAR)
+    else:
+        along = where(reach < math.inf, maximum(reach, 0.0), along)
+    across = load(archive.width, first) - point.width
+    squared = fma(along * COST_WEIGHT, along, across * across)
+    if point.epsilon or point.factors_key:
+        tube = load(archive.tube, first) - point.tube
+        unlike = minimum(absolute(load(archive.factors, first) - point.factors), 1.0)
+        squared += fma(tube, tube, unlike * UNLIKE)
+    return squared
+
+
+@inlined
 def _find_nearest(archive: Archive, planner: Planner, blend: Blend, separable: bool) -> int:
-    point, slots, distances, spilled = (
-        planner.point,
-        blend.slots,
-        planner.distances,
-        planner.spilled,
-    )
-    wanted, found = archive.neighbours, 0
-    store(distances, 0, FAR * FAR)
+    """Each lane keeps its two nearest slots, whose numbers ride in their distances' lowest bits."""
+    slots, nearest = lane_numbers(), repeat(np.int32(NO_SLOT))
+    second = nearest
     for first in vectors(0, minimum(archive.stored, archive.slots)):
-        reach, along = (
-            load(archive.reach, first) - point.cost,
-            load(archive.cost, first) - point.cost,
+        distances = _squared_distances(archive, planner.point, first, separable)
+        tagged = to_bits(distances) & -MAX_SLOTS | slots
+        nearest, second = minimum(tagged, nearest), minimum(maximum(tagged, nearest), second)
+        slots += WIDTH
+    limit = FAR * FAR
+    for found in range(archive.neighbours):
+        best = repeat(smallest(nearest))
+        squared = smallest(from_bits(best & -MAX_SLOTS))
+        if not squared < limit:
+            return found
+        blend.slots[found], planner.distances[found] = smallest(best) & (MAX_SLOTS - 1), squared
+        limit = minimum(limit, maximum(NEAR * NEAR, 1.01 * squared))
+        nearest, second = (
+            where(nearest <= best, second, nearest),
+            where(nearest <= best, NO_SLOT, second),
         )
-        if separable:
-            along = where((along >= 0.0) | (reach <= 0.0), along * 0.0, 2.0 * FAR)
-        else:
-            along = where(reach < math.inf, maximum(reach, 0.0), along)
-        across, tube = (
-            load(archive.width, first) - point.width,
-            load(archive.tube, first) - point.tube,
-        )
-        others = minimum(absolute(load(archive.factors, first) - point.factors), 1.0) * UNLIKE
-        squared = fma(along * COST_WEIGHT, along, fma(across, across, fma(tube, tube, others)))
-        lanes = true_lanes(squared < distances[wanted - 1])
-        store(spilled, 0, squared)
-        while lanes:
-            lane = first_true(lanes)
-            lanes &= lanes - 1
-            if spilled[lane] < distances[wanted - 1]:
-                rank, found = minimum(found, wanted - 1), minimum(found + 1, wanted)
-                while rank and distances[rank - 1] > spilled[lane]:
-                    distances[rank], slots[rank] = distances[rank - 1], slots[rank - 1]
-                    rank -= 1
-                distances[rank], slots[rank] = spilled[lane], first + lane
-    while found > 1 and distances[found - 1] > maximum(NEAR * NEAR, 1.01 * distances[0]):
-        found -= 1
-    return found
+    return archive.neighbours
 
 
 @inlined

@@ -17,7 +17,14 @@ def solving_order(settings: Collection[Setting], tile_size: int) -> list[Setting
     by_factors: dict[bytes | None, list[Setting]] = {}
     for setting in settings:
         by_factors.setdefault(setting.column_factors, []).append(setting)
-    return [setting for group in by_factors.values() for setting in _by_tiles(group, tile_size)]
+    if len(by_factors) == 1:
+        return _by_tiles(list(settings), tile_size)
+    groups = sorted(by_factors.values(), key=lambda group: group[0].gamma)
+    return [
+        setting
+        for group in groups
+        for setting in (_by_tiles(group, tile_size) if group[1:] else group)
+    ]
 
 
 def _by_tiles(settings: list[Setting], tile_size: int) -> list[Setting]:

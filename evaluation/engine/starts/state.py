@@ -4,7 +4,7 @@ import numpy as np
 
 from svmtune.evaluation.engine.native.structs import WIDTH, Doubles, Floats, Ints, Struct, padded
 
-MAX_NEIGHBOURS = WIDTH
+MAX_NEIGHBOURS, MAX_SLOTS = WIDTH, 512
 # What an archive knows of each slot's point.
 PLACES = ("cost", "reach", "width", "tube", "factors")
 
@@ -56,7 +56,6 @@ class Planner(Struct):
     general: Blend
     separable: Blend  # for problems with no β at a bound, whose solution is free of C
     distances: Floats  # squared, of the neighbours
-    spilled: Floats  # a vector whose lanes are read one by one
     cost_offsets: Doubles
     width_offsets: Doubles
     tube_offsets: Doubles

@@ -11,7 +11,9 @@ import numpy as np
 
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
+    Lanes,
     absolute,
+    count_true,
     fma,
     largest,
     load,
@@ -21,12 +23,13 @@ from svmtune.evaluation.engine.native.lanes import (
     repeat,
     store,
     total,
+    true_lanes,
     where,
     widen,
 )
 from svmtune.evaluation.engine.native.pointers import at, vectors
 from svmtune.evaluation.engine.native.structs import Doubles
-from svmtune.evaluation.engine.solver.dual import start_from_zero
+from svmtune.evaluation.engine.solver.dual import bound_of, start_from_zero
 from svmtune.evaluation.engine.solver.kernel_rows import move_to_target
 from svmtune.evaluation.engine.solver.state import Dual, Solver
 from svmtune.evaluation.engine.starts.neighbours import plan_blend
@@ -34,6 +37,8 @@ from svmtune.evaluation.engine.starts.state import Archive, Blend, Planner, Poin
 
 # Up to this ratio of Cs, the latest solution of the same kernel is the best start: it is free.
 MAX_RESCALING = 9.0
+# With under this share of the support vectors at a bound, the others hardly grow with C.
+FEW_BOUNDED = 0.25
 # The archive is in single precision, so a β this close to its bound is on it.
 ON_BOUND = 1.0 - 1e-5
 
@@ -71,9 +76,7 @@ def _aim_at_blend(solver: Solver, archive: Archive, blend: Blend, problem: int, 
             sums, plain = fma(values, weights[i], sums), plain + values
         # Negative weights must not give a β a sign that no neighbour has.
         beta = widen(where((sums > 0.0) & (plain > 0.0) | (sums < 0.0) & (plain < 0.0), sums, 0.0))
-        low, high = load(dual.low, first), load(dual.high, first)
-        beta = where(beta > high * ON_BOUND, high, where(beta < low * ON_BOUND, low, beta))
-        store(solver.moves.target, first, beta)
+        store(solver.moves.target, first, _within_bounds(dual, first, beta))
     _restore_zero_sum(dual, solver.moves.target)
 
 
@@ -81,7 +84,7 @@ def _aim_at_blend(solver: Solver, archive: Archive, blend: Blend, problem: int, 
 def _room(dual: Dual, target: Doubles, first: int) -> Doubles:
     """How far each β is from changing its status."""
     size = absolute(load(target, first))
-    return minimum(size, maximum(load(dual.high, first), 0.0 - load(dual.low, first)) - size)
+    return minimum(size, bound_of(dual, first) - size)
 
 
 @inlined
@@ -121,24 +124,41 @@ def _rescale(dual: Dual, ratio: float) -> None:
         store(dual.residual, first, fma(load(dual.residual, first) - linear, ratio, linear))
 
 
+@inlined
+def _is_mostly_free(dual: Dual, ratio: float) -> bool:
+    support = bounded = 0
+    for first in vectors(0, dual.size):
+        size = absolute(load(dual.beta, first)) * ratio
+        support += count_true(true_lanes(size > 0.0))
+        bounded += count_true(true_lanes(size > bound_of(dual, first) * ON_BOUND))
+    return bounded < FEW_BOUNDED * support
+
+
+@compiled
+def follow_cost(dual: Dual, ratio: float) -> bool:
+    """Adapt a solution of this kernel to `ratio` times its C. True if that is a good start."""
+    if ratio >= 1.0 and _is_mostly_free(dual, ratio):
+        return True
+    _rescale(dual, ratio)
+    return 1.0 / MAX_RESCALING <= ratio <= MAX_RESCALING
+
+
 @compiled
 def warm_start(
-    solver: Solver, archive: Archive, planner: Planner, problem: int, start: int, ratio: float
+    solver: Solver, archive: Archive, planner: Planner, problem: int, start: int, from_zero: bool
 ) -> None:
-    """Set β and its residual to the start.
-
-    If they hold a solution for the same kernel, `ratio` is the new C over its C, and otherwise 0.
-    """
-    if ratio:
-        _rescale(solver.dual, ratio)
-        if 1.0 / MAX_RESCALING <= ratio <= MAX_RESCALING:
-            return
-    else:
+    if from_zero:
         start_from_zero(solver.dual)
     blend = _choose_blend(archive, planner, problem)
     if blend.count:
         _aim_at_blend(solver, archive, blend, problem, start)
-        move_to_target(solver, ratio == 0.0)
+        move_to_target(solver, from_zero)
+
+
+@inlined
+def _within_bounds(dual: Dual, first: int, beta: Lanes) -> Lanes:
+    low, high = load(dual.low, first), load(dual.high, first)
+    return where(beta > high * ON_BOUND, high, where(beta < low * ON_BOUND, low, beta))
 
 
 @compiled
@@ -147,7 +167,7 @@ def archive_solution(archive: Archive, dual: Dual, problem: int, start: int) -> 
     slot, peak = archive.stored % archive.slots, repeat(np.float32(0))
     for first in vectors(0, dual.size):
         beta = narrow(load(dual.beta, first))
-        bound = narrow(maximum(load(dual.high, first), 0.0 - load(dual.low, first)))
+        bound = narrow(bound_of(dual, first))
         store(archive.solutions, slot * archive.size + start + first, beta)
         peak = maximum(absolute(beta) / bound, peak)
     archive.peaks[slot * archive.problems + problem] = largest(peak)

@@ -66,7 +66,7 @@ def test_threads_and_memory_change_no_bit(kernel, options):
 def test_a_partly_filled_cache_changes_no_bit():
     X, y, points = random_problem(1, classes=3, rows=300)
     plain, partial = SVMObjective(X, y), SVMObjective(X, y)
-    partial._engine._plan = partial._engine._plan._replace(capacity=101)
+    partial._engine._memory.plan = partial._engine._memory.plan._replace(capacity=101)
     for point in points[:10]:
         np.testing.assert_array_equal(*(o.decision_function(point)[0] for o in (plain, partial)))
 

@@ -87,8 +87,9 @@ class Case:
             return self.X @ self.X[: self.trained].T
         return sparse.csr_matrix(self.X) if self.is_sparse else self.X
 
-    def engine(self, jobs=1, memory=None):
+    def engine(self, jobs=1, memory=None, holds_out=True):
         train, held_out = np.split(np.arange(len(self.X)), [self.trained])
+        held_out = held_out if holds_out else held_out[:0]
         fold = Fold(train, train, self.weights, self.y, held_out, held_out[:0])
         machine = ClassPairs(self.classes) if self.classes else Regression()
         return FastEngine([fold], Rows(self.table()), FORMULAS[self.kernel], machine, jobs, memory)
@@ -138,7 +139,7 @@ class Case:
 @pytest.mark.parametrize("seed", range(3))
 def test_solutions_meet_the_optimality_conditions(kernel, classes, seed):
     case = Case(kernel, classes, seed, rows=[40, 130, 300][seed], features=[9, 2, 5][seed])
-    engine, X = case.engine(), case.X[: case.trained]
+    engine, X = case.engine(holds_out=False), case.X[: case.trained]
     linear = np.where(case.y == 0, 1.0, -1.0) if classes else case.y
     for setting in case.settings(25):
         solution, beta = engine.solve(setting, math.inf), np.zeros(case.trained)
@@ -163,8 +164,10 @@ def test_solutions_meet_the_optimality_conditions(kernel, classes, seed):
 @pytest.mark.parametrize("shape", [{}, {"features": 40}, {"features": 60, "density": 0.1}])
 def test_folds_and_fitted_models_equal_libsvm(kernel, classes, shape):
     case = Case(kernel, classes, **shape)
-    engine = case.engine()
+    engine, final = case.engine(), case.engine(holds_out=False)
     for setting in case.settings(4, top_cost=2):
+        fitted = case.decided(final.solve(setting, math.inf), setting)
+        np.testing.assert_allclose(fitted, case.judged(setting), atol=0.01, rtol=0.01)
         values = case.run(engine, setting)
         np.testing.assert_allclose(values, case.judged(setting), atol=0.01, rtol=0.01)
         np.testing.assert_allclose(
