@@ -153,7 +153,7 @@ def _propose(
     explained = np.empty((0, len(candidates)))
     if surface is not None:
         heights, explained = surface.predict(candidates)
-        promise += heights / surface.spread
+        promise = promise / 2 + heights / surface.spread  # the prior yields to scores
     return candidates[_pick_batch(_embed(space, candidates), promise, explained, size)]
 
 
