@@ -51,9 +51,9 @@ def listed_values(tuner: Tuner) -> dict[str, np.ndarray]:
     return tuner.values if isinstance(tuner, Grid) else {}
 
 
-def beyond_edges(result: SearchResult, box: Space, is_open: np.ndarray) -> Space | None:
-    """A box around each open edge of `box` that the result is near, or None if there is none."""
-    lower, upper = (near[result.best] & is_open for near in _near(result, box, _WIDENS_WITHIN))
+def beyond_edges(point: np.ndarray, box: Space, is_open: np.ndarray) -> Space | None:
+    """A box around each open edge of `box` that the point is near, or None if there is none."""
+    lower, upper = (near & is_open for near in _near(point, box, _WIDENS_WITHIN))
     if not (lower | upper).any():
         return None
     # Mostly outside. The other axes keep their whole range, since a ridge runs aslant.
@@ -70,7 +70,7 @@ def spanning(box: Space, other: Space) -> Space:
 
 def edges(result: SearchResult) -> dict[str, str]:
     """The parameters whose chosen value lies at the "lower" or the "upper" end of its range."""
-    lower, upper = (near[result.best] for near in _near(result, result.space, _EDGE_SHARE))
+    lower, upper = (near[result.best] for near in _near_bounds(result))
     return {
         plain_name(name): "lower" if lower[axis] else "upper"
         for axis, name in enumerate(result.space.names)
@@ -80,13 +80,15 @@ def edges(result: SearchResult) -> dict[str, str]:
 
 def edge_matters(result: SearchResult) -> bool:
     """Whether the chosen point is on an edge and no point inside the box scored as well."""
-    inside = ~np.logical_or(*_near(result, result.space, _EDGE_SHARE)).any(axis=1)
+    inside = ~np.logical_or(*_near_bounds(result)).any(axis=1)
     return not (result.scores[inside] >= result.best_score).any()
 
 
-def _near(result: SearchResult, box: Space, share: float) -> tuple[np.ndarray, np.ndarray]:
-    """Which coordinates of which points are near the box's lower end, and which near its upper."""
-    points, margin = result.points, share * (box.high - box.low)
-    searched = np.isin(box.names, _BOUNDLESS) & (np.ptp(points, axis=0) > 0)
-    lower, upper = (searched & (abs(points - end) <= margin) for end in (box.low, box.high))
-    return lower, upper
+def _near_bounds(result: SearchResult) -> list[np.ndarray]:
+    searched = np.isin(result.space.names, _BOUNDLESS) & (np.ptp(result.points, axis=0) > 0)
+    return [searched & near for near in _near(result.points, result.space, _EDGE_SHARE)]
+
+
+def _near(points: np.ndarray, box: Space, share: float) -> list[np.ndarray]:
+    """Which coordinates are near the box's lower end, and which near its upper."""
+    return [abs(points - end) <= share * (box.high - box.low) for end in (box.low, box.high)]

@@ -47,7 +47,8 @@ _MOST_FILLED = 0.25  # the share of cells that are not 0, in data that are mostl
 _LEAST_SMOOTHNESS = 0.95  # the usual correlation of neighbouring columns, in spectra
 _MOST_UNEVEN = 30  # the largest spread over the median one, in columns of one unit
 _SAMPLE = 500  # rows from which those are judged
-_MOST_WEIGHTS = 20_000  # beyond this many columns, their dense copy is too large to weigh
+_MOST_WEIGHED = 500  # columns; of more, those with the highest F statistics
+_MOST_RANKED = 1000  # columns; ranking more would take most of the time
 
 _KERNEL_WORDS = {"rbf": "an RBF", "laplacian": "a Laplacian", "tanimoto": "a Tanimoto"}
 _KERNEL_WORDS |= {"exponential": "an exponential", "poly": "a polynomial"}
@@ -85,10 +86,14 @@ def list_candidates(recipe: Recipe, X: Any) -> list[Recipe]:
     if steps.scaling != AUTO:
         fitting = [each for each in listed if each[0] != "tanimoto" or steps.scaling == "none"]
         listed = [(kernel, steps.scaling, is_weighed) for kernel, _, is_weighed in fitting]
-    can_weigh = 1 < columns + sum(map(len, table.levels)) <= _MOST_WEIGHTS
-    weigher = ColumnWeigher() if can_weigh else None
+    elif columns > _MOST_RANKED:
+        listed = [(k, "standard" if s == "ranks" else s, is_weighed) for k, s, is_weighed in listed]
+    prepared = steps.select or columns + sum(map(len, table.levels))
+    weighed = replace(steps, weigh=ColumnWeigher()) if prepared > 1 else steps
+    if prepared > _MOST_WEIGHED and not steps.select:
+        weighed = replace(weighed, select=_MOST_WEIGHED)
     distinct = dict.fromkeys(
-        (kernel, replace(steps, scaling=scaling, weigh=weigher if is_weighed else None))
+        (kernel, replace(weighed if is_weighed else steps, scaling=scaling))
         for kernel, scaling, is_weighed in listed
     )
     return [replace(recipe, kernel=kernel, preprocess=each) for kernel, each in distinct]
@@ -122,14 +127,17 @@ def describe_steps(recipe: Recipe) -> dict[str, Any]:
     return {"scaling": scaling, "column_weights": steps.weigh is not None}
 
 
-def describe_svm(params: dict[str, Any]) -> str:
+def describe_svm(recipe: Recipe, params: dict[str, Any]) -> str:
     """A phrase that can go into a paper."""
+    params = describe_steps(recipe) | params
     kernel = _KERNEL_WORDS.get(params["kernel"], f"a {params['kernel']}")
     names = [name for name in ("C", "gamma", "degree", "epsilon") if params.get(name) is not None]
     values = ", ".join(f"{name} = {params[name]:.3g}" for name in names)
     phrase = f"an SVM with {kernel} kernel ({values})"
     if "scaling" in params and params["kernel"] != "precomputed":
         phrase += f" on {_SCALING_WORDS[params['scaling']]}"
+    if kept := getattr(recipe.preprocess, "select", None):
+        phrase += f", cut to the {kept} with the highest F statistics"
     if params.get("column_weights"):
         phrase += ", weighted by automatic relevance determination"
     return phrase

@@ -78,9 +78,12 @@ class Found:
 
     @property
     def description(self) -> str:
+        def describe(at: int) -> str:
+            return describe_svm(self.choice_at(at).recipe, self.params_at(at))
+
         if not self.shares:
-            return describe_svm(describe_steps(self.choice.recipe) | self.params)
-        parts = (f"{share:.0%} {describe_svm(params)}" for share, params in self.members)
+            return describe(self.result.best)
+        parts = (f"{describe(at)} ({share:.0%})" for share, at in self.shares)
         return f"a blend of {len(self.shares)} SVMs: {'; '.join(parts)}"
 
     @cached_property

@@ -111,7 +111,10 @@ class Stages(Tuner):
                 self.widened.add(number)
             else:
                 return
-            box = beyond_edges(result, whole, self._open_axes(number))
+            is_searched = np.ptp(result.points, axis=0) > 0
+            box = beyond_edges(
+                trials.bests[number].point, whole, self._open_axes(number) & is_searched
+            )
 
     def _on_larger_sample(self, first: int) -> Members:
         """The leading ones again, as the candidates from `first` on. The best of them climbs."""
