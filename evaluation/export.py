@@ -40,15 +40,19 @@ def to_pipeline(fitted: Any) -> Pipeline:
 
 def blend_to_pipeline(blend: Any) -> Pipeline:
     """A blend is one SVM on the kernel values of all its members' support vectors."""
+    solutions = [member.solution for member in blend.members]
+    first, intercepts = solutions[0], blend.shares @ np.array([s.intercepts for s in solutions])
     steps = [
         (f"svm{number}", make_pipeline(to_pipeline(member)[0], _kernel_step(member)))
         for number, member in enumerate(blend.members, 1)
+        if len(member.solution.support)
     ]
-    solutions = [member.solution for member in blend.members]
+    if not steps:  # all are constants
+        return to_pipeline(blend.members[0].shifted(intercepts - first.intercepts))
     weighed = [
         share * each.coefficients for share, each in zip(blend.shares, solutions, strict=True)
     ]
-    coefficients, first = np.hstack(weighed), solutions[0]
+    coefficients = np.hstack(weighed)
     order = everything = np.arange(coefficients.shape[1])
     if len(first.classes):
         owners = [np.repeat(each.classes, each.class_sizes) for each in solutions]
@@ -56,7 +60,7 @@ def blend_to_pipeline(blend: Any) -> Pipeline:
     solution = first._replace(
         support=order,
         coefficients=coefficients[:, order],
-        intercepts=blend.shares @ np.array([each.intercepts for each in solutions]),
+        intercepts=intercepts,
         class_sizes=sum(each.class_sizes for each in solutions),
     )
     whole = replace(

@@ -166,3 +166,21 @@ def test_spectra_are_tried_as_differences_which_remove_a_baseline(form):
     np.testing.assert_allclose(
         model.to_pipeline().decision_function(problem.X), expected, atol=0.005
     )
+
+
+@pytest.mark.parametrize("log2_epsilon", [-3, 4])
+def test_a_blend_is_exported_though_members_have_no_support_vectors(log2_epsilon):
+    problem, recipe = Problem(X, X[:, 0]), replace(TUNE, task="regression")
+    members = [Choice(recipe, np.array([0.0, -4, each])) for each in (4, log2_epsilon)]
+    blend = fit(replace(members[0], blended=tuple((0.5, each) for each in members)), problem)
+    np.testing.assert_allclose(blend.to_pipeline().predict(X), blend.predict(X), atol=1e-5)
+
+
+def test_of_very_many_columns_only_the_likeliest_are_weighed():
+    rows, labels = rng.standard_normal((100, 3000)), np.arange(100) % 2
+    rows[:, :10] += 1.5 * labels[:, None]
+    found = search(TUNE, Problem(rows, labels))
+    used = fit(found.choice, Problem(rows, labels)).used_columns
+    assert np.count_nonzero(used) == 500
+    assert used[:10].all()
+    assert "the 500 with the highest F" in found.description
