@@ -25,7 +25,8 @@ _COUNT = click.IntRange(min=1)
     "--metric",
     metavar="NAME",
     help="accuracy, balanced_accuracy, f1, mcc, roc_auc; r2, rmse, mae, mape; or a scikit-learn "
-    "scorer's name. [default: accuracy, balanced where one of two classes is rare; r2]",
+    "scorer's name. [default: accuracy, balanced where one of two classes is rare; r2; "
+    "rmse for a forecast]",
 )
 @click.option(
     "--positive",

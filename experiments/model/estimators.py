@@ -26,7 +26,8 @@ _MANUAL = """An SVM that searches for its own kernel and parameters, then refits
     size_penalty : the share of the fitness that goes to leaving columns out.
     cv : a name such as "kf5", a number of folds, a splitter or a list of index pairs.
         By default 5 folds, or fewer above 1000 rows.
-    time : what orders the rows in time: "rows", "none", or "auto" to recognise a series.
+    time : what orders the rows in time: a column, "rows", "none", or "auto" to find dates
+        or recognise a series.
     preprocess : "auto", "standard", "ranks", "no-scale", None, or a transformer that replaces
         the built-in steps. It is fitted inside each fold.
     {}

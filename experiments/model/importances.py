@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from svmtune.evaluation.blend import AnySVM
+from svmtune.evaluation.engine.interface import Predictions
 from svmtune.evaluation.metrics import Metric
 from svmtune.evaluation.preprocessing import explained_shares, text_columns
 from svmtune.evaluation.problem import KernelMatrix, take_rows
@@ -18,7 +19,7 @@ from svmtune.experiments.model.held_out import HeldOut, predictions_of
 from svmtune.experiments.procedure.recipe import Split
 
 _WORK = 3e9  # products of two numbers, in all; about half a second
-_ROWS = (300, 1000)  # predicted for each column, a small table's rows several times
+_ROWS = (200, 1000)  # predicted for each column, a small table's rows several times
 _COLUMNS = (10, 100)
 _MOST_SHUFFLES = 5
 _PARTS = 5  # of the folds, over which the spread is taken
@@ -44,16 +45,20 @@ def measure_importances(
     share = min(size / sum(len(test) for _, test in splits), _MOST_SHUFFLES)
     tests = [_sample(test, task.strata, share, rng) for _, test in splits]
     donors = np.split(rng.permutation(np.concatenate(tests)), np.cumsum(list(map(len, tests)))[:-1])
-    plain, shuffled = [], list[dict[int, Any]]()
+    if models[0].used_columns is not None and not text_columns(X).any():
+        X = X.to_numpy(float, na_value=np.nan) if isinstance(X, pd.DataFrame) else X  # quicker
+    plain, shuffled = [], []
     for (train, _), test, donor, model in zip(splits, tests, donors, models, strict=True):
+        if time.monotonic() > deadline:
+            return table
         rows, others = take_rows(X, test), take_rows(X, donor)
-        plain.append(predictions_of(model, task, test, metric.uses_decisions, rows))
-        shuffled.append({})
-        for column in strongest_columns(task, train, limit, model.used_columns).tolist():
-            if time.monotonic() > deadline:
-                return table
-            mixed = _with_column(rows, others, column)
-            shuffled[-1][column] = predictions_of(model, task, test, metric.uses_decisions, mixed)
+        tried = strongest_columns(task, train, limit, model.used_columns).tolist()
+        copies = _stacked([rows, *(_with_column(rows, others, column) for column in tried)])
+        places = np.tile(test, 1 + len(tried))
+        found = predictions_of(model, task, places, metric.uses_decisions, copies)
+        same, *changed = map(Predictions, *(np.split(part, 1 + len(tried), 1) for part in found))
+        plain.append(same)
+        shuffled.append(dict(zip(tried, changed, strict=True)))
 
     def scores(predictions: list[Any]) -> np.ndarray:
         held_out = HeldOut.of(task, tests, predictions)
@@ -93,8 +98,9 @@ def _affordable(task: Task) -> tuple[int, int]:
     X = task.problem.X
     rows, columns = X.shape
     width = 3 * X.nnz / rows if sparse.issparse(X) else columns
-    # A kernel value costs about 20 products besides, and any row may be a support vector.
-    affordable = max(_WORK / (rows * (width + 20 + task.strata.max())), rows)
+    # A kernel value costs about 20 products besides, and 10 for each class;
+    # any row may be a support vector.
+    affordable = max(_WORK / (rows * (width + 20 + 10 * task.strata.max())), rows)
     size = np.clip(affordable / min(columns, _COLUMNS[1]), *_ROWS)
     return int(size), int(np.clip(affordable / size, *_COLUMNS))
 
@@ -116,3 +122,9 @@ def _with_column(rows: Any, others: Any, column: int) -> Any:
     mixed = rows.copy()
     mixed[:, column] = others[:, column]
     return mixed
+
+
+def _stacked(tables: list[Any]) -> Any:
+    if sparse.issparse(tables[0]):
+        return sparse.vstack(tables, format="csr")
+    return pd.concat(tables) if isinstance(tables[0], pd.DataFrame) else np.vstack(tables)

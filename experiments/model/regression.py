@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -48,7 +48,8 @@ def with_defaults(recipe: Recipe, problem: Problem, probability: bool) -> Recipe
             "--probability needs classes, and the target is a number. Leave it out: `predict` "
             "gives every row an interval."
         )
-    return recipe
+    # R² would credit a forecast with knowing the level of a series.
+    return replace(recipe, metric=recipe.metric or "rmse") if recipe.horizon else recipe
 
 
 def most_folds(task: Regression, metric: Metric) -> int:
@@ -56,7 +57,7 @@ def most_folds(task: Regression, metric: Metric) -> int:
 
 
 def rivals(tuned: HeldOut, splits: Sequence[Split], metric: Metric) -> dict[str, HeldOut]:
-    """The training rows' mean, ridge regression and, in a forecast, the last value."""
+    """The training rows' mean or, in a forecast, the last value; and ridge regression."""
     from sklearn.linear_model import Ridge, RidgeCV
 
     problem, y = tuned.task.problem, tuned.task.truth
@@ -73,9 +74,12 @@ def rivals(tuned: HeldOut, splits: Sequence[Split], metric: Metric) -> dict[str,
         with warnings.catch_warnings(action="ignore"):  # of columns that repeat each other
             ridge.fit(X, (y - offset)[train], weights[train])
         lines.append(ridge.predict(new) + offset[test])
-    found = {"mean": np.concatenate(means), "linear": np.concatenate(lines)}
-    if problem.offset is not None:
-        found = {"last_value": offset[tuned.rows], **found}
+    plainest = (
+        {"mean": np.concatenate(means)}
+        if problem.offset is None
+        else {"last_value": offset[tuned.rows]}
+    )
+    found = plainest | {"linear": np.concatenate(lines)}
     return {name: tuned.predicting(values) for name, values in found.items()}
 
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -47,10 +48,14 @@ class Tuned(Found):
     def metric(self) -> Metric:
         return self.objective.metric
 
+    @cached_property
+    def by_split(self) -> np.ndarray:
+        return self.split_scores()
+
     @property
     def scores(self) -> np.ndarray:
         """The metric of every evaluation, which a size penalty does not touch."""
-        return self.split_scores().mean(axis=1)
+        return self.by_split.mean(axis=1)
 
     @property
     def validation(self) -> float:

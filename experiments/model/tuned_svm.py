@@ -11,6 +11,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import (
     check_consistent_length,
     check_is_fitted,
@@ -40,6 +42,7 @@ _SAME_IN_A_RECIPE = (
     *("tuner", "budget", "space", "kernel", "blend", "features", "size_penalty"),
     *("positive", "class_weight", "preprocess", "memory"),
 )
+_NO_COLUMNS = pd.DataFrame()
 
 
 class EdgeWarning(UserWarning):
@@ -74,6 +77,7 @@ class TunedSVM(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Search, then refit. Rows that share a value of `groups` stay in one fold."""
         options = self.get_params(deep=False)
+        time, self._dropper = _dates(options["time"], X)
         X, y = self._read(X, reset=True), column_or_1d(y, warn=True)
         if missing := np.count_nonzero(pd.isna(y)):
             raise ValueError(f"Input y contains NaN: drop the {missing} rows that have no label.")
@@ -87,7 +91,9 @@ class TunedSVM(BaseEstimator):
             seed=_seed_of(options["random_state"]),
             **{name: options[name] for name in _SAME_IN_A_RECIPE if name in options},
         )
-        time = _times(options["time"], X, y)
+        may_be_series = time is None and options["time"] == "auto"
+        if options["time"] == "rows" or (may_be_series and looks_like_series(X, y)):
+            time = np.arange(len(y))
         problem = recipe.readable(Problem(X, y, groups, time, sample_weight))
         recipe = recipe.settled(problem)
         searcher = search_for_probabilities if options.get("probability") else search_until
@@ -100,7 +106,7 @@ class TunedSVM(BaseEstimator):
         self.best_index_, self.best_params_ = found.result.best, found.params
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
         self.description_, self.scoring_ = found.description, found.metric.name
-        self.cv_, self.n_splits_ = recipe.inner_procedure(problem), found.split_scores().shape[1]
+        self.cv_, self.n_splits_ = recipe.inner_procedure(problem), found.by_split.shape[1]
         self.space_, self.edges_ = found.chosen.space, edges(found.chosen)
         self.timed_out_ = found.result.timed_out or monotonic() >= deadline
         if sentence := found.on_edge:
@@ -112,7 +118,8 @@ class TunedSVM(BaseEstimator):
 
     @property
     def best_estimator_(self) -> Any:
-        return self._fitted.pipeline
+        pipeline = self._fitted.pipeline
+        return Pipeline([("dates", self._dropper), *pipeline.steps]) if self._dropper else pipeline
 
     @property
     def importances_(self) -> pd.Series:
@@ -161,7 +168,8 @@ class TunedSVM(BaseEstimator):
     def _read(self, X: Any, reset: bool = False) -> Any:
         if isinstance(X, pd.DataFrame | pd.Series) or _holds_text(X):
             X = as_table(X, for_transformer=hasattr(vars(self)["preprocess"], "transform"))
-            return validate_data(self, X, reset=reset, skip_check_array=True)
+            X = validate_data(self, X, reset=reset, skip_check_array=True)
+            return self._dropper.transform(X) if self._dropper else X
         return validate_data(
             self,
             X,
@@ -180,23 +188,33 @@ def _holds_text(X: Any) -> bool:
     return array.dtype.kind in "OU" and any(isinstance(cell, str) for cell in array.flat)
 
 
-def _times(time: str | None, X: Any, y: np.ndarray) -> np.ndarray | None:
-    """A number for each row, if the rows are a series. An index of dates makes them one."""
-    if time not in ("auto", "rows", "none", None):
-        raise ValueError(f"time is 'auto', 'rows' or 'none', not {time!r}.")
-    index = getattr(X, "index", None)
-    if time == "auto" and isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
-        return None if index.hasnans else pd.factorize(index, sort=True)[0]
-    is_series = time == "rows" or (time == "auto" and looks_like_series(X, y))
-    return np.arange(len(y)) if is_series else None
+def _dates(time: str, X: Any) -> tuple[np.ndarray | None, Any]:
+    """The rows' times if a column or the index has them, and a step that drops such a column."""
+    frame = X if isinstance(X, pd.DataFrame) else _NO_COLUMNS
+    if time not in ("auto", "rows", "none", *frame):
+        raise ValueError(f"time is 'auto', 'rows', 'none' or a column's name, not {time!r}.")
+    dated = [name for name, kind in frame.dtypes.items() if kind.kind == "M"]
+    columns, dropper = [time] if time in frame else dated[:1], None
+    values = frame[columns[0]] if columns else frame.index
+    if columns:
+        dropper = ColumnTransformer(
+            [("time", "drop", columns)], remainder="passthrough", verbose_feature_names_out=False
+        )
+        dropper.set_output(transform="pandas").fit(frame)
+    is_dated = columns or isinstance(values, pd.DatetimeIndex | pd.PeriodIndex)
+    if time in ("rows", "none") or not is_dated:
+        return None, dropper
+    if values.hasnans or (columns and values.dtype.kind == "O"):
+        raise ValueError("Every row's time must be a date or a number. Or pass time='none'.")
+    return pd.factorize(values, sort=True)[0], dropper
 
 
 def _results_table(found: Tuned) -> dict[str, Any]:
     """Every evaluation, in the form of `GridSearchCV.cv_results_`."""
-    params, by_split, means = found.history, found.split_scores(), found.scores
+    params, by_split, means = found.history, found.by_split, found.scores
     losses = np.nan_to_num(-means.round(12), nan=np.inf)
     return {
-        **{f"param_{name}": column.to_numpy() for name, column in pd.DataFrame(params).items()},
+        **{f"param_{name}": np.array([each.get(name) for each in params]) for name in params[0]},
         "params": params,
         **{f"split{number}_test_score": scores for number, scores in enumerate(by_split.T)},
         "mean_test_score": means,

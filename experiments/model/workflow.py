@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from svmtune.evaluation.blend import AnySVM
 from svmtune.evaluation.data import Dataset
 from svmtune.evaluation.metrics import Metric
 from svmtune.evaluation.problem import Problem
@@ -91,36 +92,24 @@ def run_tuning(
     metric = task.metric(recipe.metric)
     procedure, splits = _outer_splits(recipe, task, metric, folds)
     splits = duplicates.without_twins(splits)
-    ranks = task.pairs == 1 or metric.uses_decisions
-
-    searcher = search_for_probabilities if probability else search_until
-    found, models, untuned, count = [], [], [], len(splits)
-    for number, split in enumerate(splits):
-        ends = part_of(deadline, 1 / (count - number + _LAST_TUNING + _IMPORTANCES))
-        report = partial(progress, f"outer fold {number + 1} of {count}", number, count + 1)
-        seed, until = derive_seed(recipe.seed, "inner", number), part_of(ends, 0.9)
-        report(0)
-        fold: Any = outer_fold(
-            recipe, problem, split, seed, searcher, deadline=until, on_progress=report
-        )
-        found.append(fold.found)
-        models.append(fold.found.finished(fit_until(fold.found.choice, fold.training, until)))
-        default = fit_until(fold.found.default, fold.training, ends)
-        untuned.append(predictions_of(default, task, split[1], ranks))
-    ends = part_of(deadline, _LAST_TUNING / (_LAST_TUNING + _IMPORTANCES))
-    last = searcher(
-        recipe, problem, ends, on_progress=partial(progress, "all rows", count, count + 1)
+    searcher, count = search_for_probabilities if probability else search_until, len(splits)
+    nested_ends = part_of(deadline, count / (count + _LAST_TUNING + _IMPORTANCES))
+    found, models, tuned, default = _cross_validate(
+        recipe, task, splits, searcher, nested_ends, progress
     )
+
+    ends = part_of(deadline, _LAST_TUNING / (_LAST_TUNING + _IMPORTANCES))
+    report = partial(progress, "all rows", count, count + 1)
+    last = searcher(recipe, problem, ends, on_progress=report)
     progress("the final fit", count + 1, count + 1, 0)
     svm = last.finished(fit_until(last.choice, problem, ends))
-
     is_late = time.monotonic() >= ends
 
     progress("scores and importances", count + 1, count + 1, 0)
-    tests = [test for _, test in splits]
-    predicted = [predictions_of(each, task, tests[at], ranks) for at, each in enumerate(models)]
-    tuned, names = HeldOut.of(task, tests, predicted), _column_names(dataset)
-    rivals = {"default": HeldOut.of(task, tests, untuned), **own.rivals(tuned, splits, metric)}
+    rivals, names = (
+        {"default": default, **own.rivals(tuned, splits, metric)},
+        _column_names(dataset),
+    )
     details, searches = own.details(tuned, found, models), [*found, last]
     extras = {"calibration": last.calibration, "conformal": details.conformal}
     is_forecast = dataset.offset is not None  # whose lags are meant to tell much
@@ -148,6 +137,34 @@ def beside_ids(ids: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
     """The ids, then `columns`. An id column with one of those names gets the prefix input_."""
     renamed = ids.rename(columns={name: f"input_{name}" for name in columns})
     return pd.concat([renamed.reset_index(drop=True), pd.DataFrame(columns)], axis=1)
+
+
+def _cross_validate(
+    recipe: Recipe,
+    task: Task,
+    splits: list[Split],
+    searcher: Any,
+    deadline: float,
+    progress: Progress,
+) -> tuple[list[Tuned], list[AnySVM], HeldOut, HeldOut]:
+    """Each outer fold's search and model, their predictions, and those of the default setting."""
+    ranks, count = task.pairs == 1 or task.metric(recipe.metric).uses_decisions, len(splits)
+    found, models, tuned, untuned = [], [], [], []
+    for number, split in enumerate(splits):
+        ends = part_of(deadline, 1 / (count - number))
+        seed, until = derive_seed(recipe.seed, "inner", number), part_of(ends, 0.9)
+        report = partial(progress, f"outer fold {number + 1} of {count}", number, count + 1)
+        report(0)
+        fold: Any = outer_fold(
+            recipe, task.problem, split, seed, searcher, deadline=until, on_progress=report
+        )
+        found.append(fold.found)
+        models.append(fold.found.finished(fit_until(fold.found.choice, fold.training, until)))
+        default = fit_until(fold.found.default, fold.training, ends)
+        tuned.append(predictions_of(models[-1], task, split[1], ranks))
+        untuned.append(predictions_of(default, task, split[1], ranks))
+    tests = [test for _, test in splits]
+    return found, models, HeldOut.of(task, tests, tuned), HeldOut.of(task, tests, untuned)
 
 
 def _column_names(dataset: Dataset) -> list[str]:

@@ -10,7 +10,7 @@ from svmtune.experiments.reporting.tune.scores import amount_text
 
 RIVALS_EXPLAINED = (
     "The default setting is scikit-learn's SVR() on the standardised target, with the same "
-    "preprocessing. The mean is that of the training rows. The linear model is ridge regression."
+    "preprocessing. The linear model is ridge regression."
 )
 
 

@@ -41,7 +41,9 @@ def describe(tuning: Tuning) -> str:
         )
     losses = tuning.importances["importance"].head(_SHOWN_COLUMNS)
     if len(losses := losses[losses > 0]):
-        shown = (f"{quoted(name)} {number_text(loss, metric)}" for name, loss in losses.items())
+        shown = (
+            f"{quoted(name)} {number_text(loss, metric, loss)}" for name, loss in losses.items()
+        )
         lines.append(
             f"Columns that matter most ({metric.name} lost without each): {', '.join(shown)}"
         )
