@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from sklearn.metrics import get_scorer_names
+from sklearn.metrics import get_scorer, get_scorer_names
 
 import svmtune
 from svmtune.experiments.cli import main
+from svmtune.experiments.reporting.style import Rendered
 
 OF_CLASSES = ["accuracy", "balanced_accuracy", "f1", "mcc", "roc_auc"]
 OF_NUMBERS = ["r2", "rmse", "mae", "mape"]
@@ -62,10 +63,24 @@ def test_the_python_twins_and_the_classifier_score_well_by_it(metric, classes):
     assert model.best_score_ == HIGH
 
 
-@pytest.mark.parametrize("metric", [*OF_CLASSES, "average_precision"])
+@pytest.mark.parametrize("metric", OF_NUMBERS + NUMBER_SCORERS)
+def test_the_python_twins_and_the_regressor_score_well_by_it(metric):
+    data, search = plane(), {"space": "C=1:10,epsilon=0.01:0.1", **QUICK}
+    X, y = data[list("abc")], data["label"]
+    result = svmtune.tune(data, metric=metric, folds=2, resampling="kf2", **search)
+    assert result.estimate == good(metric)
+    score = svmtune.predict(result.model, data).attrs["scores"][result.model.metric]
+    assert score == good(metric)
+    if metric in NUMBER_SCORERS:
+        assert score == pytest.approx(abs(get_scorer(metric)(result.model.pipeline, X, y)), 1e-2)
+    model = svmtune.TunedSVR(scoring=metric, cv=2, **search).fit(X, y)
+    assert (-1 if good(metric) is LOW else 1) * model.best_score_ == good(metric)
+
+
+@pytest.mark.parametrize("metric", [*OF_CLASSES, "average_precision", *OF_NUMBERS])
 def test_the_commands_score_well_by_it(metric, tmp_path, monkeypatch):
     # Figures take most of a command's time, and the tests of the page draw them.
-    monkeypatch.setattr("svmtune.experiments.reporting.page.render", lambda *_: (b"", b""))
+    monkeypatch.setattr("svmtune.experiments.reporting.page.render", lambda *_: Rendered(b"", b"", set()))
     file, model, study = tmp_path / "data.csv", tmp_path / "model", tmp_path / "study"
     data, expected = (plane(), good(metric)) if metric in OF_NUMBERS else (blobs(3), HIGH)
     data.to_csv(file, index=False)

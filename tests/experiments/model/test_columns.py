@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.datasets import load_iris
 from sklearn.inspection import permutation_importance
 
-from svmtune import TunedSVC, tune
+from svmtune import TunedSVC, TunedSVR, tune
 
 QUICK = {"kernel": "rbf", "budget": 12}
 
@@ -43,6 +44,38 @@ def test_the_columns_that_select_kept_are_named():
     result = tune(X.assign(label=y), select=2, **QUICK)
     assert result.summary["selected"] == ["ward", "dose"]
     assert "Kept 2 of 5 columns: 'ward', 'dose'" in repr(result)
+
+
+@pytest.mark.parametrize("features", ["mask", "weights"])
+def test_a_search_of_the_columns_names_its_choice(features):
+    X, y = mixed(150)
+    options = {"features": features, "size_penalty": 0.1, "budget": 120}
+    result, model = tune(X.assign(label=y), folds=2, **options), TunedSVC(**options).fit(X, y)
+    for chosen in (result.summary["selected"], model.selected_):
+        assert {"ward", "dose"} <= set(chosen)
+        assert len(chosen) < 5 or features == "weights"
+    assert 0.9 < model.best_score_ == model.cv_results_["mean_test_score"][model.best_index_]
+    assert (model.best_estimator_.predict(X) == model.predict(X)).all()
+
+
+def test_a_linear_model_has_coefficients():
+    X = np.random.default_rng(0).normal(size=(100, 3))
+    model = TunedSVR(kernel="linear", preprocess=None, budget=20).fit(X, X @ [30, 0, -10] + 5)
+    assert [*model.coef_[0], *model.intercept_] == pytest.approx([30, 0, -10, 5], abs=1)
+    assert not hasattr(TunedSVR(**QUICK).fit(X, X[:, 0]), "coef_")
+
+
+def test_columns_that_give_the_target_away_are_named(patients):
+    ill = patients["outcome"] == "ill"
+    leaky = patients.assign(
+        bill=ill * 100 + patients["marker"],
+        drug=np.where(ill, "given", "withheld"),
+        stay=patients["marker"].where(ill & (patients.index < 60)),
+    )
+    assert set(tune(leaky, "outcome", **QUICK).giveaways) == {"bill", "drug", "stay"}
+    assert not tune(load_iris(return_X_y=True), **QUICK).giveaways
+    taxed = patients.assign(gross=1.2 * patients["marker"])
+    assert "--drop 'gross'" in repr(tune(taxed, "marker", **QUICK))
 
 
 def test_a_giveaway_is_found_among_many_columns():

@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import load_iris
 
-from svmtune import TunedSVC, tune
+from svmtune import TunedSVC, TunedSVR, tune
 
 QUICK = {"kernel": "rbf", "budget": 12}
 
@@ -40,7 +40,7 @@ def test_folds_follow_dates_in_any_order_of_the_rows():
     assert len(result.held_out) == 300 and "by 'day'" in repr(result)
 
 
-@pytest.mark.parametrize("estimator", [TunedSVC])
+@pytest.mark.parametrize("estimator", [TunedSVC, TunedSVR])
 def test_the_estimators_follow_a_series_unless_told_not_to(estimator):
     X, y = drifting()
     followed, shuffled = (estimator(time=time, **QUICK).fit(X, y) for time in ("auto", "none"))
@@ -49,6 +49,17 @@ def test_the_estimators_follow_a_series_unless_told_not_to(estimator):
     X, y = load_iris(return_X_y=True)
     assert estimator(**QUICK).fit(X, y).cv_.startswith("kf")
     assert estimator(time="rows", **QUICK).fit(X, y % 2).cv_.startswith("blocked")
+
+
+@pytest.mark.parametrize("time", ["auto", "day"])
+def test_the_estimators_follow_a_column_of_dates_and_do_not_learn_from_it(time):
+    X, y = drifting()
+    table = pd.DataFrame(X).add_prefix("x").assign(site="a", day=pd.date_range("2020", periods=400))
+    order = np.random.default_rng(0).permutation(400)
+    model = TunedSVC(time=time, **QUICK).fit(table.iloc[order], y[order])
+    assert model.cv_.startswith("blocked") and model.best_score_ < 0.75
+    assert model.selected_ == list(table)[:-1]
+    assert (model.best_estimator_.predict(table) == model.predict(table)).all()
 
 
 @pytest.mark.parametrize("classes", [2, 3])

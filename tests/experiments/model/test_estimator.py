@@ -1,21 +1,27 @@
 import pickle
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_iris, load_wine, make_classification
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.feature_selection import SelectKBest
 from sklearn.metrics import f1_score, make_scorer
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, minmax_scale
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
-from svmtune import TunedSVC, Tuner
+from svmtune import TunedSVC, TunedSVR, Tuner
+from svmtune.evaluation import KERNELS
+from svmtune.experiments import procedure
+from svmtune.experiments.model import training
 from svmtune.experiments.model.tuned_svm import EdgeWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore:The chosen point lies on an edge")
@@ -37,6 +43,7 @@ class Listed(Tuner):
     [
         TunedSVC(budget=20, cv=2),
         TunedSVC(budget=4, cv=2, probability=True),
+        TunedSVR(budget=8, cv=2),
     ],
     ids=repr,
 )
@@ -112,7 +119,7 @@ def messy_frame(dtype, gap):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "gap"), [(object, np.nan), ("category", None), ("string", pd.NA)]
+    ("dtype", "gap"), [(object, None), (object, np.nan), ("category", None), ("string", pd.NA)]
 )
 def test_frames_with_text_and_gaps(dtype, gap):
     frame, labels = messy_frame(dtype, gap), np.array(["a", "b", "c"])[Y]
@@ -187,6 +194,23 @@ def test_weights_reach_the_final_fit():
     assert model.decision_function(X) == pytest.approx(judge.decision_function(X), abs=0.01)
 
 
+@pytest.mark.parametrize("estimator", [TunedSVC, TunedSVR])
+@pytest.mark.parametrize("kernel", [*KERNELS, rbf_kernel])
+def test_every_kernel_exports_the_same_model(estimator, kernel):
+    rows = minmax_scale(X)
+    rows = rbf_kernel(rows, rows[::2]) if kernel == "precomputed" else rows
+    model = estimator(kernel=kernel, budget=12, time="none").fit(rows[::2], Y[::2])
+    assert {"kernel", "C", "gamma"} <= set(model.best_params_)
+    assert model.score(rows[1::2], Y[1::2]) > 0.8
+    expected = pytest.approx(model.predict(rows[1::2]), abs=0.01)
+    assert model.best_estimator_.predict(rows[1::2]) == expected
+
+
+def test_a_precomputed_kernel_is_cut_on_both_sides_by_cross_validation():
+    matrix = rbf_kernel(minmax_scale(X))
+    assert cross_val_score(TunedSVC(kernel="precomputed", budget=8), matrix, Y, cv=2).mean() > 0.9
+
+
 class ByFirstColumn:
     def split(self, X, y=None, groups=None):
         low = X[:, 0] < np.median(X[:, 0])
@@ -223,6 +247,13 @@ def test_the_positive_class_reaches_a_scorer_object():
     assert score("f1", 1) != score("f1", 2)
 
 
+@pytest.mark.parametrize("rows", [messy_frame(object, None), sparse.csr_matrix(X)])
+def test_pandas_output_may_be_switched_on(rows):
+    with config_context(transform_output="pandas"):
+        model = TunedSVC(budget=12).fit(rows, Y)
+        assert (model.best_estimator_.predict(rows) == model.predict(rows)).all()
+
+
 def test_sparse_rows_may_have_long_indices():
     rows = sparse.csr_matrix(X)
     rows.indices, rows.indptr = rows.indices.astype(np.int64), rows.indptr.astype(np.int64)
@@ -240,3 +271,26 @@ def test_a_transformer_may_take_a_column_of_text(form):
 def test_a_pasted_grid_is_answered_with_the_grid_tuner():
     with pytest.raises(ValueError, match=r"grid\(C="):
         TunedSVC(space={"C": [1, 10, 100]}).fit(X, Y)
+
+
+@pytest.mark.parametrize("cell", [999999999, 1e12])
+def test_a_huge_cell_leaves_the_model_and_its_export_alike(cell):
+    rows, y = load_iris(return_X_y=True)
+    rows[0, 0] = cell
+    model = TunedSVC("grid(C=[1], gamma=[0.25])", preprocess=None).fit(rows, y)
+    assert model.best_score_ > 0.93
+    assert (model.predict(rows) == SVC(gamma=0.25).fit(rows, y).predict(rows)).all()
+    assert (model.predict(rows) == model.best_estimator_.predict(rows)).all()
+
+
+def test_a_fit_that_runs_out_of_time_gives_way_to_that_of_a_sample(monkeypatch):
+    def fit(choice, problem, deadline):
+        clock.return_value = np.inf if len(problem.y) > 1500 else 0
+        return procedure.fit(choice, problem, 0 if len(problem.y) > 1500 else np.inf)
+
+    monkeypatch.setattr(training, "time", Mock(monotonic=(clock := Mock(return_value=0))))
+    monkeypatch.setattr(training, "fit", fit)
+    rows, y = make_classification(3000, random_state=0)
+    model = TunedSVC("default", kernel="rbf", time_limit=1000).fit(rows, y)
+    assert model.timed_out_ and len(model.best_estimator_[-1].support_) < 1000
+    assert model.score(rows, y) > 0.85

@@ -1,3 +1,4 @@
+import io
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,36 @@ def test_a_model_of_format_1_still_predicts():
     table = predict(model, rows)
     assert table["prediction"].tolist() == expected["prediction"].tolist()
     assert table.filter(like="probability").sum(axis=1).to_numpy() == pytest.approx(1)
+
+
+def sparse_flowers():
+    iris = load_dataset("iris")
+    return sparse.csr_matrix((iris.X - iris.X.median()).clip(lower=0))[::2], iris.y[::2]
+
+
+def waves():
+    days = pd.date_range("2020-01-01", periods=70)
+    return pd.DataFrame({"day": days, "height": np.arange(70) / 9 + np.sin(np.arange(70))})
+
+
+FORMAT_2 = {
+    "classes": (
+        flowers,
+        {"kernel": "laplacian", "scaling": "ranks", "select": 4, "probability": True},
+    ),
+    "blend": (sparse_flowers, {"blend": True}),
+    "forecast": (waves, {"kernel": "rbf", "lags": 3, "horizon": 2}),
+}
+
+
+@pytest.mark.parametrize("name", FORMAT_2)
+def test_a_model_of_format_2_still_predicts(name):
+    """Each was tuned with the options above, and folds=2. Never write these files again."""
+    model, data = load_model(MODELS / f"format-2-{name}.skops"), FORMAT_2[name][0]()
+    table = pd.read_csv(io.StringIO(predict(model, data).tail(8).to_csv(index=False)))
+    pd.testing.assert_frame_equal(table, pd.read_csv(MODELS / f"format-2-{name}.csv"), atol=1e-4)
+    rows = read_new_rows(data, model.layout).X
+    assert model.pipeline.predict(rows) == pytest.approx(model.svm.predict(rows), abs=1e-4)
 
 
 @pytest.mark.parametrize(
