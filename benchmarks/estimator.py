@@ -1,10 +1,11 @@
-"""TunedSVC beside GridSearchCV and Optuna's TPE: CPU time and test accuracy.
+"""TunedSVC or TunedSVR, with kernel="rbf", beside GridSearchCV: CPU time and test score.
 
-    python benchmarks/estimator.py DATA_FOLDER pima statlog-vehicle --repeats 3
+    python benchmarks/estimator.py uci121 pima statlog-vehicle --repeats 3
+    python benchmarks/estimator.py regression --task regression --most-rows 500
 
 Each method tunes and refits on the same 70% of a set's rows, on one thread, and is tested on the
-other 30%. The rivals search libsvm's box with 5 folds. Their rows are preprocessed once, outside
-the clock, so they pay for nothing but `SVC`; TunedSVC's time includes its own preprocessing.
+other 30%. The grids have 5 folds. Their rows and targets are standardised once, outside the clock,
+so they pay for nothing but libsvm; our time includes our own preprocessing.
 """
 
 import argparse
@@ -16,42 +17,39 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import optuna
 import pandas as pd
-from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
-from sklearn.svm import SVC
+from sklearn.metrics import accuracy_score, root_mean_squared_error
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, train_test_split
+from sklearn.svm import SVC, SVR
 from threadpoolctl import threadpool_limits
 
-from svmtune import TunedSVC, load_dataset
+from svmtune import TunedSVC, TunedSVR, load_dataset
 from svmtune.evaluation import make_preprocessor
 from svmtune.evaluation.data import Dataset, find_sources, source_name
-from svmtune.evaluation.problem import Problem
-from svmtune.evaluation.resampling import make_splits
 
-GRID = {"C": 2.0 ** np.arange(-5, 16, 2), "gamma": 2.0 ** np.arange(-15, 4, 2)}
-TRIALS = 100
-OURS = "TunedSVC"
+Predictor = Callable[[Any], np.ndarray]
 
 
-def grid_search(X: Any, y: np.ndarray, seed: int) -> Any:
-    return GridSearchCV(SVC(), GRID, cv=five_folds(seed)).fit(X, y)
+def class_grid(X: Any, y: np.ndarray, seed: int) -> Predictor:
+    """The 11 × 10 grid of libsvm's guide."""
+    grid = {"C": 2.0 ** np.arange(-5, 16, 2), "gamma": 2.0 ** np.arange(-15, 4, 2)}
+    folds = StratifiedKFold(5, shuffle=True, random_state=seed)
+    return GridSearchCV(SVC(), grid, cv=folds).fit(X, y).predict
 
 
-def tpe_search(X: Any, y: np.ndarray, seed: int) -> Any:
-    def score(trial: optuna.Trial) -> float:
-        point = {name: trial.suggest_float(name, v[0], v[-1], log=True) for name, v in GRID.items()}
-        return cross_val_score(SVC(**point), X, y, cv=five_folds(seed)).mean()
-
-    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
-    study.optimize(score, n_trials=TRIALS)
-    return SVC(**study.best_params).fit(X, y)
-
-
-def five_folds(seed: int) -> StratifiedKFold:
-    return StratifiedKFold(5, shuffle=True, random_state=seed)
+def number_grid(X: Any, y: np.ndarray, seed: int) -> Predictor:
+    """7 × 7 × 4 points. A larger C would take libsvm far longer still."""
+    exponents = {"C": range(-2, 11, 2), "gamma": range(-11, 2, 2), "epsilon": range(-7, 0, 2)}
+    grid = {name: 2.0 ** np.array(values) for name, values in exponents.items()}
+    folds = KFold(5, shuffle=True, random_state=seed)
+    model = GridSearchCV(SVR(), grid, cv=folds).fit(X, (y - y.mean()) / y.std())
+    return lambda rows: model.predict(rows) * y.std() + y.mean()
 
 
-RIVALS = {"GridSearchCV": grid_search, "TPE": tpe_search}
+BY_TASK = {
+    "classification": (TunedSVC, class_grid, accuracy_score, "accuracy"),
+    "regression": (TunedSVR, number_grid, root_mean_squared_error, "RMSE"),
+}
 
 
 def timed(fit: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
@@ -59,30 +57,29 @@ def timed(fit: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
     return fit(*arguments), time.process_time() - began
 
 
-def measure(dataset: Dataset, rivals: list[str], seed: int) -> dict[str, float]:
-    ((train_rows, test_rows),) = make_splits("70/30", dataset.y, seed=seed)
-    train, test = (Problem(dataset.X, dataset.y).take(rows) for rows in (train_rows, test_rows))
-    model, seconds = timed(TunedSVC(random_state=seed).fit, train.X, train.y)
-    row = {f"{OURS} s": seconds, f"{OURS} accuracy": model.score(test.X, test.y)}
+def measure(dataset: Dataset, most_rows: int, seed: int) -> dict[str, float]:
+    estimator, grid, metric, _ = BY_TASK[dataset.task]
+    rows = np.random.default_rng(seed).permutation(dataset.rows)[:most_rows]
+    train, test = map(dataset.take, train_test_split(rows, test_size=0.3, random_state=seed))
+    model, seconds = timed(estimator(kernel="rbf", random_state=seed).fit, train.X, train.y)
     preprocessor = make_preprocessor(train.X)
-    prepared = preprocessor.fit_transform(train.X)
-    for name in rivals:
-        model, seconds = timed(RIVALS[name], prepared, train.y, seed)
-        row[f"{name} s"] = seconds
-        row[f"{name} accuracy"] = model.score(preprocessor.transform(test.X), test.y)
-    return row
-
-
-def print_row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+    rival, rival_seconds = timed(grid, preprocessor.fit_transform(train.X), train.y, seed)
+    return {
+        "rows": len(rows),
+        "seconds": seconds,
+        "score": metric(test.y, model.predict(test.X)),
+        "their seconds": rival_seconds,
+        "their score": metric(test.y, rival(preprocessor.transform(test.X))),
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path, help="a folder of data sets, or one in SVMTUNE_DATA")
-    parser.add_argument("sets", nargs="+", help="file names without their endings")
+    parser.add_argument("sets", nargs="*", help="file names without their endings; by default all")
+    parser.add_argument("--task", choices=BY_TASK, default="classification")
     parser.add_argument("--repeats", type=int, default=1, help="train and test splits of each set")
-    parser.add_argument("--against", nargs="+", choices=RIVALS, default=list(RIVALS))
+    parser.add_argument("--most-rows", type=int, default=10_000, help="a larger set is sampled")
     options = parser.parse_args()
     folder = options.folder
     if not folder.is_dir():
@@ -90,37 +87,32 @@ def main() -> None:
     sources = {source_name(source): source for source in find_sources(str(folder))}
     if unknown := [name for name in options.sets if name not in sources]:
         parser.error(f"{folder} has no {', '.join(unknown)}")
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    warnings.simplefilter("ignore", UserWarning)  # rare classes, and edges of the space
-    TunedSVC().fit(np.eye(12), np.arange(12) % 2)  # load the compiled engine before any clock
+    warnings.simplefilter("ignore", UserWarning)  # rare classes
+    estimator, _, _, score = BY_TASK[options.task]
+    estimator(kernel="rbf").fit(np.eye(12), np.arange(12) % 2)  # load the engine before any clock
 
-    titles = [f"{name} {what}" for name in options.against for what in ("s", "ratio", "accuracy")]
-    print_row("data", "rows", f"{OURS} s", f"{OURS} accuracy", *titles)
-    print_row("---", *["--:"] * (3 + len(titles)))
+    print(f"| Set | Rows | Seconds | {score} | `GridSearchCV`: time | {score} |")
+    print("| --- |" + " --: |" * 5)
     means = []
     with threadpool_limits(1):
-        for name in options.sets:
-            dataset = load_dataset(sources[name])
-            runs = [measure(dataset, options.against, seed) for seed in range(options.repeats)]
+        for name in options.sets or sources:
+            dataset = load_dataset(sources[name], task=options.task)
+            runs = [measure(dataset, options.most_rows, seed) for seed in range(options.repeats)]
             means.append(mean := pd.DataFrame(runs).mean())
-            cells = [f"{mean[f'{OURS} s']:.3f}", f"{mean[f'{OURS} accuracy']:.4f}"]
-            for rival in options.against:
-                seconds, accuracy = mean[f"{rival} s"], mean[f"{rival} accuracy"]
-                cells += [
-                    f"{seconds:.1f}",
-                    f"{seconds / mean[f'{OURS} s']:.0f}×",
-                    f"{accuracy:.4f}",
-                ]
-            print_row(name, dataset.rows, *cells)
+            rows, seconds, ours, their_seconds, theirs = mean
+            print(
+                f"| {name} | {rows:.0f} | {seconds:.3f} | {ours:.4g} "
+                f"| {their_seconds / seconds:.0f}× | {theirs:.4g} |",
+                flush=True,
+            )
     table = pd.DataFrame(means)
-    for rival in options.against:
-        ratios = table[f"{rival} s"] / table[f"{OURS} s"]
-        gains = table[f"{OURS} accuracy"] - table[f"{rival} accuracy"]
-        error = f" (standard error {gains.sem():.4f})" if len(gains) > 1 else ""
-        print(
-            f"\nAgainst {rival}: {np.exp(np.log(ratios).mean()):.0f}× less CPU time (geometric "
-            f"mean; least {ratios.min():.0f}×), mean test accuracy {gains.mean():+.4f}{error}."
-        )
+    speed = np.log(table["their seconds"] / table["seconds"])
+    ratios = np.log(table["score"] / table["their score"])
+    print(
+        f"\nGeometric means: {np.exp(speed.mean()):.0f}× less CPU time (least "
+        f"{np.exp(speed.min()):.0f}×), and {np.exp(ratios.mean()):.3f} of the grid's {score} "
+        f"(standard error {ratios.sem():.3f})."
+    )
 
 
 if __name__ == "__main__":
