@@ -28,7 +28,7 @@ FORMER_SETTINGS = {
 DATA_PARTS = {
     "time": "its folds' order in time; --time none gives random folds",
     "weights": "its rows' weights",
-    "positive": "its positive class; --positive names one",
+    "positive": "its positive class, which is no longer the last by default",
 }
 
 # Built-in tuners that search otherwise than in an earlier release, whose runs must not mix in.

@@ -12,7 +12,11 @@ import svmtune
 from svmtune.evaluation.resampling import derive_seed, make_splits
 
 compare = partial(
-    svmtune.compare, features="mask", budget=25, repeats=1, outer="kf2", engine="sklearn"
+    svmtune.compare,
+    features="mask",
+    budget=25,
+    repeats=1,
+    outer="kf2",
 )
 pytestmark = pytest.mark.usefixtures("ran")
 
