@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,11 +71,6 @@ def own_space(space: SpaceLike) -> Space:
     if not ranges:
         raise ValueError("An objective of your own needs a space, such as log2_C=-2:15,k=1:9:int.")
     return _space_of(ranges)
-
-
-def informed_space(space: Space, objective: Any) -> Space:
-    """`space` with the default point and the hints of an SVM objective."""
-    return replace(space, default=objective.default, hints=objective.hints)
 
 
 def read_ranges(space: SpaceLike) -> dict[str, Range]:

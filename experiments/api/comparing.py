@@ -14,7 +14,7 @@ import pandas as pd
 
 from svmtune.experiments.results.files import csv_text, write_atomically
 from svmtune.experiments.results.folders import check_folder, replacing
-from svmtune.experiments.results.store import holds_store, write_store
+from svmtune.experiments.results.store import has_study, write_store
 from svmtune.experiments.results.study import StudyResults
 from svmtune.experiments.study.execution import choose_resources
 from svmtune.experiments.study.plan import make_plan
@@ -58,7 +58,7 @@ def compare(
     resources = choose_resources(jobs, memory, cluster)
     chosen = gather_settings({"data": data, "tuners": tuners, **settings}, preset, study)
     temporary = _TemporaryFolder() if out is None else None
-    folder = temporary.path if temporary else check_folder(out or "", holds_store)
+    folder = temporary.path if temporary else check_folder(out or "", has_study)
     say = partial(_note, quiet=quiet)
     plan = make_plan(chosen, patience, say)
     with connected(resources, say) as resources:

@@ -9,7 +9,7 @@ from svmtune.experiments.cli.inspect import reading_options
 DEFAULT_OUT = "svmtune-study"
 SOME_RUNS_FAILED = 1
 # These say how a study is run, not what it is, so the command in its report leaves them out.
-_NOT_QUOTED = (
+_NOT_QUOTED = {
     "jobs",
     "memory",
     "cluster",
@@ -18,93 +18,81 @@ _NOT_QUOTED = (
     "redo_changed",
     "quiet",
     "report",
-)
+}
+# Each flag's type, the name of its text, or None for a switch; and its help.
+_FLAGS: dict[str, tuple[Any, str]] = {
+    "--tuners": (
+        "LIST",
+        "Names or FILE.py:CLASS, with options as in ga(population=20), a sweep as in "
+        "ga(population=each(10, 20)), and a display name as in MyGA=ga. "
+        "[default: ga,pso,eda,random,grid,default]",
+    ),
+    "--budget": ("LIST", "Evaluations in each search, or auto. [default: 2500]"),
+    "--repeats": (int, "Repeats, each with new folds. [default: 30]"),
+    "--seed": (int, "[default: 0]"),
+    "--out": ("DIR", f"Where to write, or resume. [default: {DEFAULT_OUT}]"),
+    "--preset": ("NAME", "A paper's study: see `svmtune list`."),
+    "--study": ("FILE.toml", "Settings from a file. Flags override it."),
+    "--protocol": ("NAME", "single-cv or nested. [default: single-cv]"),
+    "--folds": (int, "The folds of single CV. [default: 10]"),
+    "--check/--no-check": (None, "Single CV's nested check, which a verdict needs. [default: on]"),
+    "--outer": (
+        "NAME",
+        "Nested CV's outer folds, such as kf5. A number follows time. [default: 2]",
+    ),
+    "--resampling": ("LIST", "Its inner procedures. [default: 5]"),
+    "--kernel": (
+        "LIST",
+        "rbf, linear, poly, laplacian, exponential, tanimoto, precomputed, FILE.py:FUNCTION; or "
+        "auto, which brings nested CV and the search of `tune` as defaults. [default: rbf]",
+    ),
+    "--blend/--no-blend": (None, "Have kernel auto blend its best SVMs."),
+    "--features": (
+        "KIND",
+        "mask or weights: search the columns too. This brings other defaults: nested CV, "
+        "a smaller budget, and the rivals filter and all-columns.",
+    ),
+    "--size-penalty": (float, "The fitness of leaving columns out. [default: 0.01]"),
+    "--space": ("RANGES", "Such as C=0.01:1000,gamma=2^-15:2^3; or a file, or FILE.py:NAME."),
+    "--objective": ("FILE.py:FUNCTION", "Your own, searched over --space."),
+    "--higher-is-better/--lower-is-better": (None, "For your own objective."),
+    "--metric": (
+        "NAME",
+        "accuracy, balanced_accuracy, f1, mcc, roc_auc; r2, rmse, mae, mape; or a scikit-learn "
+        "scorer. [default: accuracy, or r2]",
+    ),
+    "--also": ("LIST", "Further metrics at each run's chosen point."),
+    "--positive": ("CLASS", "The positive one of two classes."),
+    "--class-weight": ("WEIGHTS", "balanced, or such as yes=5,no=1."),
+    "--scaling": ("NAME", "standard, ranks or none. [default: standard]"),
+    "--no-scale": (None, "The same as --scaling none."),
+    "--binarise/--no-binarise": (None, "Merge alternate classes into two."),
+    "--min-rows": (int, "Skip data sets with fewer rows."),
+    "--min-class-rows": (int, "Skip data sets with a smaller class."),
+    "--engine": ("NAME", "fast, or sklearn to use SVC or SVR. [default: fast]"),
+    "--time-limit": (float, "Seconds for each search, not a refit."),
+    "--baseline": ("METHOD", "The method that the others are tested against."),
+    "--tie": (float, "The margin of a tie. [default: 0.005, or 1% of an error]"),
+    "--threshold": (float, "The excess loss that counts as equivalent."),
+    "--rank-by": ("SCORE", "test or validation. [default: test]"),
+    "--jobs": (int, "Cores to use. [default: all]"),
+    "--memory": ("SIZE", "Such as 4GB. [default: half of what is free; under 4GB for each worker]"),
+    "--cluster": ("ADDRESS", "Run on this Dask scheduler."),
+    "--patience": (float, "Seconds without a score after which a tuner has hung. [default: 60]"),
+    "--dry-run": (None, "List the runs and estimate the time."),
+    "--redo-changed": (None, "Replace runs whose data or code has changed."),
+    "--report/--no-report": (None, "Write the report. [default: on]"),
+    "--quiet": (None, "Print nothing but errors."),
+}
 
 
-@click.command("compare")
+def _option(flag: str, kind: Any, text: str) -> click.Option:
+    form: Any = {"metavar": kind} if isinstance(kind, str) else {"type": kind, "is_flag": not kind}
+    return click.Option([flag], default=None, help=text, **form)
+
+
+@click.command("compare", params=[_option(flag, *rest) for flag, rest in _FLAGS.items()])
 @click.argument("data", nargs=-1)
-@click.option(
-    "--tuners",
-    metavar="LIST",
-    help="Names or FILE.py:CLASS, with options as in ga(population=20), a sweep as in "
-    "ga(population=each(10, 20)), and a display name as in MyGA=ga. "
-    "[default: ga,pso,eda,random,grid,default]",
-)
-@click.option(
-    "--budget", metavar="LIST", help="Evaluations in each search, or auto. [default: 2500]"
-)
-@click.option("--repeats", type=int, help="Repeats, each with new folds. [default: 30]")
-@click.option("--seed", type=int, help="[default: 0]")
-@click.option("--out", metavar="DIR", help=f"Where to write, or resume. [default: {DEFAULT_OUT}]")
-@click.option("--preset", metavar="NAME", help="A paper's study: see `svmtune list`.")
-@click.option("--study", metavar="FILE.toml", help="Settings from a file. Flags override it.")
-@click.option("--protocol", metavar="NAME", help="single-cv or nested. [default: single-cv]")
-@click.option("--folds", type=int, help="The folds of single CV. [default: 10]")
-@click.option(
-    "--check/--no-check", default=None, help="Single CV's nested check, which a verdict needs."
-)
-@click.option(
-    "--outer",
-    metavar="NAME",
-    help="The outer folds of nested CV, such as kf5. A number follows the rows' time. [default: 2]",
-)
-@click.option("--resampling", metavar="LIST", help="Its inner procedures. [default: 5]")
-@click.option(
-    "--kernel",
-    metavar="LIST",
-    help="rbf, linear, poly, laplacian, exponential, tanimoto, precomputed, FILE.py:FUNCTION; or "
-    "auto, which brings nested CV and the search of `tune` as defaults. [default: rbf]",
-)
-@click.option("--blend/--no-blend", default=None, help="Have kernel auto blend its best SVMs.")
-@click.option(
-    "--features",
-    metavar="KIND",
-    help="mask or weights: search the columns too. This brings other defaults: nested CV, "
-    "a smaller budget, and the rivals filter and all-columns.",
-)
-@click.option(
-    "--size-penalty", type=float, help="The fitness of leaving columns out. [default: 0.01]"
-)
-@click.option("--space", metavar="RANGES", help="Such as C=0.01:1000,gamma=2^-15:2^3; or a file.")
-@click.option("--objective", metavar="FILE.py:FUNCTION", help="Your own, searched over --space.")
-@click.option("--higher-is-better/--lower-is-better", default=None, help="For your own objective.")
-@click.option(
-    "--metric",
-    metavar="NAME",
-    help="accuracy, balanced_accuracy, f1, mcc, roc_auc; r2, rmse, mae, mape; or a scikit-learn "
-    "scorer. [default: accuracy, or r2]",
-)
-@click.option("--also", metavar="LIST", help="Further metrics at each run's chosen point.")
-@click.option("--positive", metavar="CLASS", help="The positive one of two classes.")
-@click.option("--class-weight", metavar="WEIGHTS", help="balanced, or such as yes=5,no=1.")
-@click.option("--scaling", metavar="NAME", help="standard, ranks or none. [default: standard]")
-@click.option("--no-scale", is_flag=True, help="The same as --scaling none.")
-@click.option("--binarise/--no-binarise", default=None, help="Merge alternate classes into two.")
-@click.option("--min-rows", type=int, help="Skip data sets with fewer rows.")
-@click.option("--min-class-rows", type=int, help="Skip data sets with a smaller class.")
-@click.option("--engine", metavar="NAME", help="fast, or sklearn to use SVC. [default: fast]")
-@click.option("--time-limit", type=float, metavar="SECONDS", help="For each search, not a refit.")
-@click.option("--baseline", metavar="METHOD", help="The method that the others are tested against.")
-@click.option("--tie", type=float, help="The margin of a tie. [default: 0.005, or 1% of an error]")
-@click.option("--threshold", type=float, help="The excess loss that counts as equivalent.")
-@click.option("--rank-by", metavar="SCORE", help="test or validation. [default: test]")
-@click.option("--jobs", type=int, help="Cores to use. [default: all]")
-@click.option(
-    "--memory",
-    metavar="SIZE",
-    help="A cap such as 4GB. [default: half of what is free, and under 4GB for each worker]",
-)
-@click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler.")
-@click.option(
-    "--patience",
-    type=float,
-    metavar="SECONDS",
-    help="A tuner that asks for no score for this long has hung. [default: 60]",
-)
-@click.option("--dry-run", is_flag=True, help="List the cells and estimate the time.")
-@click.option("--redo-changed", is_flag=True, help="Replace runs whose data or code has changed.")
-@click.option("--no-report", "report", flag_value=False, default=True, help="Write no report.")
-@click.option("--quiet", is_flag=True, help="Print nothing but errors.")
 @reading_options
 def command(data: tuple[str, ...], reading: dict[str, Any], **flags: Any) -> None:
     """Compare tuners, budgets or resampling procedures.

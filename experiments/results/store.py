@@ -105,7 +105,7 @@ class Store:
 def read_store(folder: Path) -> Iterator[Store]:
     """The store of an existing study, which may be running."""
     path = folder / STORE_NAME
-    if not path.is_file():
+    if not has_study(folder):
         raise ValueError(
             f"{folder} holds no study: it has no {STORE_NAME}. "
             "Name the folder that `svmtune compare --out` wrote."
@@ -119,21 +119,13 @@ def read_store(folder: Path) -> Iterator[Store]:
 @contextmanager
 def write_store(folder: Path) -> Iterator[Store]:
     """The folder's store, made or migrated if need be, and locked against any other writer."""
-    with claimed(folder, holds_store), _connect(folder / STORE_NAME) as connection:
+    with claimed(folder, has_study), _connect(folder / STORE_NAME) as connection:
         if steps := "".join(_MIGRATIONS[_format_of(connection, folder / STORE_NAME) :]):
             connection.executescript(f"BEGIN;{steps}PRAGMA user_version={FORMAT_VERSION};COMMIT;")
         yield Store(connection)
 
 
 def has_study(folder: Path) -> bool:
-    path = folder / STORE_NAME
-    if not path.is_file():
-        return False
-    with _connect(path) as connection:
-        return bool(_format_of(connection, path))
-
-
-def holds_store(folder: Path) -> bool:
     return (folder / STORE_NAME).is_file()
 
 

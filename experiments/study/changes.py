@@ -74,10 +74,8 @@ def _changed_settings(old: Mapping[str, str], new: Mapping[str, str]) -> list[st
 
 
 def _changed_method(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
-    changes = [f"the code of {new['tuner']}"] if old["code"] != new["code"] else []
-    return changes + _changed_settings(
-        {key: old[key] for key in old.keys() - {"tuner", "code"}}, new
-    )
+    changes = _changed_settings(old, {key: new[key] for key in new.keys() - {"tuner", "code"}})
+    return [f"the code of {new['tuner']}"] * (old["code"] != new["code"]) + changes
 
 
 def _changed_data(name: str, old: str, new: str) -> str:

@@ -1,8 +1,8 @@
 """What the store keeps of a plan, so that results can be read without data or plug-ins."""
 
 import platform
-from contextlib import suppress
-from importlib import metadata
+from importlib.metadata import version
+from itertools import compress
 from typing import Any
 
 from svmtune.experiments.study import plugins
@@ -17,7 +17,7 @@ _AS_THEY_ARE = (
     *("seed", "engine", "time_limit", "binarise", "preset", "tie", "threshold", "rank_by"),
     *("features", "blend"),
 )
-_AS_TEXT = ("preprocess", "class_weight", "positive", "objective")
+_AS_TEXT = ("class_weight", "positive", "objective")
 
 
 def describe(plan: Plan, command: str, can_rerun: bool) -> dict[str, Any]:
@@ -32,26 +32,21 @@ def describe(plan: Plan, command: str, can_rerun: bool) -> dict[str, Any]:
 def _definition(plan: Plan) -> dict[str, Any]:
     settings, recipe = plan.settings, plan.recipe
     definition = {key: getattr(settings, key) for key in _AS_THEY_ARE}
-    for key in _AS_TEXT:
-        value = settings.usual_preprocess if key == "preprocess" else getattr(settings, key)
-        definition[key] = None if value is None else plugins.describe(value)
+    definition |= {key: plugins.text(getattr(settings, key)) for key in _AS_TEXT}
     own = [plan.objective, recipe.metric, recipe.preprocess, settings.outer, *settings.also]
     for each in plan.methods:
         own += [each.entrant.tuner, each.method.recipe.kernel, each.method.recipe.resampling]
     libraries: dict[str, str] = {}
     for part in {id(part): part for part in own if not isinstance(part, str | int | None)}.values():
         libraries |= used_libraries(part)
-    versions = {"python": platform.python_version()}
-    for name in _LIBRARIES:
-        with suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
-    also = map(next(iter(plan.datasets.values())).task.metric, settings.also)
+    versions = {"python": platform.python_version(), **{n: version(n) for n in _LIBRARIES}}
     return definition | {
         "task": recipe.task,
+        "preprocess": plugins.text(settings.usual_preprocess),
         "metric": plan.metric.name,
         "higher_is_better": not plan.metric.is_loss,
         "metric_has_units": plan.metric.has_units,
-        "also": {metric.name: not metric.is_loss for metric in also},
+        "also": {metric.name: not metric.is_loss for metric in plan.also},
         "size_penalty": settings.size_penalty if settings.features else 0.0,
         "lags": settings.reading.get("lags"),
         "horizon": recipe.horizon,
@@ -106,14 +101,10 @@ def _dataset(
 
 
 def _shared_box(boxes: list[dict[str, Any]]) -> dict[str, Any]:
-    """The axes that all data sets have, with the widest bounds."""
-    ranges = [{axis: ends for axis, *ends in zip(*box.values(), strict=True)} for box in boxes]
-    axes = [axis for axis in ranges[0] if all(axis in each for each in ranges)]
-    return {
-        "axes": axes,
-        "low": [min(each[axis][0] for each in ranges) for axis in axes],
-        "high": [max(each[axis][1] for each in ranges) for axis in axes],
-    }
+    """The first data set's box, on the axes that all have."""
+    shared = set.intersection(*(set(box["axes"]) for box in boxes))
+    kept = [axis in shared for axis in boxes[0]["axes"]]
+    return {part: list(compress(values, kept)) for part, values in boxes[0].items()}
 
 
 def _commonest(values: list[Any]) -> Any:

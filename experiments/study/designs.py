@@ -60,7 +60,7 @@ def procedure_name(
 ) -> str | None:
     """What a procedure is on these rows."""
     if not isinstance(procedure, int):
-        return None if procedure is None else plugins.describe(procedure)
+        return plugins.text(procedure)
     strata = recipe.task_of(problem).strata
     return default_procedure(
         procedure, strata, problem.groups, problem.time, recipe.horizon, outer=outer

@@ -110,8 +110,10 @@ def plan_methods(settings: Settings, shared: Recipe) -> list[PlannedMethod]:
             parts = {
                 "tuner": entrant.spelling,
                 "budget": budget,
-                "resampling": f"kf{procedure}" if isinstance(procedure, int) else _text(procedure),
-                "kernel": getattr(kernel, "__name__", None) or _text(kernel),
+                "resampling": f"kf{procedure}"
+                if isinstance(procedure, int)
+                else plugins.text(procedure),
+                "kernel": getattr(kernel, "__name__", None) or plugins.text(kernel),
             }
             words = parts | {"tuner": entrant.variant.name}
             if isinstance(procedure, int) and len(procedures) > 1:
@@ -144,10 +146,6 @@ def choose_baseline(settings: Settings, rows: list[dict[str, Any]]) -> str | Non
     raise ValueError(
         f"The baseline {settings.baseline!r} is not a method of this study. Choose from {names}."
     )
-
-
-def _text(value: Any) -> str | None:
-    return None if value is None else plugins.describe(value)
 
 
 def _enter(variant: Variant, settings: Settings) -> Entrant:

@@ -59,6 +59,10 @@ class Plan:
     def check_repeats(self) -> int:
         return math.ceil(self.settings.repeats / REPEATS_PER_CHECK)
 
+    @property
+    def also(self) -> list[Metric]:
+        return [next(iter(self.datasets.values())).task.metric(each) for each in self.settings.also]
+
     @cached_property
     def cells(self) -> list[Cell]:
         """Small data sets first, so that a mistake shows early and results come soon."""

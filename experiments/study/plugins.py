@@ -21,6 +21,10 @@ def describe(value: Any) -> str:
     return value if isinstance(value, str) else tuner_identity(value)
 
 
+def text(value: Any) -> str | None:
+    return None if value is None else describe(value)
+
+
 def pack(value: Any, name: str) -> bytes:
     """`value`, with the code of it that a worker could not import."""
     ship_by_value(value)
@@ -55,20 +59,20 @@ def load_space(space: Any, directory: Path) -> Any:
     path = directory / Path(space).expanduser()
     if path.suffix == ".py":
         return as_space(load_object(str(path), "space"))
-    text = path.read_text("utf-8-sig")
+    ranges = path.read_text("utf-8-sig")
     readers = {".toml": tomllib.loads, ".json": json.loads}
     try:
         return (
-            as_space(readers[path.suffix](text))
+            as_space(readers[path.suffix](ranges))
             if path.suffix in readers
-            else text.replace("\n", ",")
+            else ranges.replace("\n", ",")
         )
     except ValueError as error:
         raise ValueError(f"Cannot read the space in {path}: {error}") from None
 
 
-def is_space_file(text: str) -> bool:
-    return text.endswith((".py", ".toml", ".json", ".txt"))
+def is_space_file(name: str) -> bool:
+    return name.endswith((".py", ".toml", ".json", ".txt"))
 
 
 def as_space(space: Any) -> Any:

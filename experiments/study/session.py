@@ -79,8 +79,7 @@ class Session:
         return cells
 
     def _compare(self, store: Store) -> Comparison:
-        task = next(iter(self.plan.datasets.values())).task
-        statuses = store.statuses([task.metric(each).name for each in self.plan.settings.also])
+        statuses = store.statuses([metric.name for metric in self.plan.also])
         facts = store.entry("facts", NO_FACTS)
         comparison = compare_with_store(self.plan, facts, statuses, self.redo_changed)
         if comparison.reused:
