@@ -94,7 +94,7 @@ class Runner:
         )
         # What a search would validate on: under nested CV, the outer training rows.
         validation, test = (
-            last_value_score(task, recipe.metric, [split[part] for split in splits])
+            last_value_score(task, task.metric(recipe.metric), [split[part] for split in splits])
             for part in (-2, -1)
         )
         return Outcome("ok", None, validation, test, 0, 0.0, details=pack_details(figures))

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmtune.evaluation.engine.interface import Predictions
+from svmtune.evaluation.metrics import Metric
 from svmtune.evaluation.tasks import Task
 
 LAST_VALUE = "last-value"
@@ -41,9 +42,9 @@ def constant_score(task: Task, metric: Any, folds: list[np.ndarray]) -> float | 
     return float(metric.shown(best)) if np.isfinite(best) else None
 
 
-def last_value_score(task: Task, metric: Any, folds: list[np.ndarray]) -> float:
+def last_value_score(task: Task, metric: Metric, folds: list[np.ndarray]) -> float:
     """The mean score of forecasting each of these rows by its series' last known value."""
     assert task.problem.offset is not None
     values = task.problem.offset[np.concatenate(folds)][None]
     predictions = Predictions(values, np.empty((*values.shape, 0)))
-    return float(task.scorer(task.metric(metric), folds)(predictions).mean())
+    return float(task.scorer(metric, folds)(predictions).mean())

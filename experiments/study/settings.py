@@ -159,6 +159,8 @@ def _apply(settings: Settings, layer: Mapping[str, Any]) -> None:
 
 
 def _check_together(settings: Settings) -> None:
+    if settings.is_forecast and settings.data is None:
+        raise ValueError("--lags needs DATA: no built-in set is a series.")
     if settings.blend and (AUTO not in settings.kernel or not settings.nested or settings.features):
         raise ValueError(
             "--blend joins the best SVMs of --kernel auto, under nested CV and on all columns. "

@@ -80,6 +80,7 @@ def test_compare_writes_its_files_and_a_failure_shows_in_the_exit_status(ran, he
         ("iris --objective absent --space x=0:1", "FILE.py:FUNCTION"),
         ("iris --objective math:sqrt --space absent.toml", "absent.toml"),
         ("iris --lower-is-better", "only for an --objective"),
+        ("--lags 3", "needs DATA"),
         ("iris --also speed", "Unknown metric"),
         ("iris --features bits", "mask, weights"),
         ("iris --features mask --size-penalty 1", "below 1"),

@@ -58,12 +58,12 @@ def test_a_study_has_one_task(curve):
 
 
 def test_a_forecast_runs_forward_and_meets_the_last_value(series):
-    study = compare(series, "default", lags=3, horizon=2, metric="mae", outer="kf3")
+    study = compare(series, "default", lags=3, horizon=2, metric="rmse", also="mae", outer="kf3")
     assert study.definition["outer"] == "forward3gap2"
     sales = series["sales"].to_numpy()
     errors = np.abs(sales[2:] - sales[:-2])[2:]
     folds = make_splits("forward3gap2", errors, strata=np.zeros(len(errors)))
-    last = study.runs.query("method == 'last-value'")["test"]
+    last = study.runs.query("method == 'last-value'")["mae"]
     assert last.tolist() == pytest.approx([errors[test].mean() for _, test in folds])
     with pytest.raises(ValueError, match="learn from the future"):
         compare(series, "default", lags=3, outer="80/20")
