@@ -1,7 +1,7 @@
 """Stores that earlier releases wrote must keep opening. Add a folder for each new format.
 
 Never write one again. Each comes from: svmtune compare iris wine --tuners ga,default --budget 12
---repeats 2 --no-report
+--repeats 2 --no-report; and format-2-masks from the same with --features mask --repeats 1
 """
 
 import shutil
@@ -13,11 +13,12 @@ import pytest
 from svmtune import compare, load_study, report
 from svmtune.experiments.results.store import FORMAT_VERSION
 
+STORES = Path(__file__).parent / "stores"
 
-@pytest.fixture(params=range(1, FORMAT_VERSION))
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
 def folder(request, tmp_path):
-    stored = Path(__file__).parent / "stores" / f"format-{request.param}"
-    return shutil.copytree(stored, tmp_path / "study")
+    return shutil.copytree(STORES / f"format-{request.param}", tmp_path / "study")
 
 
 def test_an_old_store_gives_its_runs_histories_and_report(folder):
@@ -29,6 +30,14 @@ def test_an_old_store_gives_its_runs_histories_and_report(folder):
     assert searches.max().tolist() == pytest.approx(written["validation"].tolist())
     assert study.at_budget(5).runs["evaluations"].max() == 5
     assert "2 methods on 2 data sets" in report(folder).page.read_text("utf-8")
+
+
+def test_an_old_store_of_masks_gives_its_columns():
+    study, written = load_study(STORES / "format-2-masks"), STORES / "format-2-masks/runs.csv"
+    written = pd.read_csv(written).dropna(axis=1)
+    pd.testing.assert_frame_equal(study.runs[written.columns], written, check_dtype=False)
+    chosen = written.query("dataset == 'wine' and method == 'ga'")["selected"]
+    assert study.masks("wine", "ga").sum(axis=1).tolist() == chosen.tolist()
 
 
 def test_reading_an_old_store_writes_nothing(folder):

@@ -14,7 +14,7 @@ def test_the_tutorial_does_what_it_says(ran, here):
     tuner, notebook = re.findall(r"```python\n(.*?)```", TUTORIAL, re.DOTALL)
     here("shrink.py", tuner)
     runs_so_far = []
-    for line in re.findall(r"```sh\nsvmtune (.*?)\n```", TUTORIAL):
+    for line in re.findall(r"\n\n```sh\nsvmtune (.*?)\n```", TUTORIAL):
         line += " --no-report" * ("--out" in line)  # the next command replaces that report
         result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
         assert result.exit_code == 0, result.output
