@@ -188,6 +188,17 @@ def test_kernel_auto_says_what_each_run_chose(blobs, options):
     assert study.runs["f1"].gt(0.6).all()
 
 
+def test_a_precomputed_kernel_and_a_function_equal_the_linear_kernel(blobs, here):
+    X, y = blobs()
+    here("mine.py", "def dot(X, Z): return X @ Z.T")
+    options = {"budget": 5, "repeats": 1, "outer": "kf3", "space": "C=0.01:1", "preprocess": None}
+    runs = compare((X, y), "grid", kernel="linear,mine.py:dot", **options).runs
+    given = compare((X @ X.T, y), "grid", kernel="precomputed", **options).runs
+    assert runs["method"].unique().tolist() == ["linear", "dot"]
+    for column in ("C", "validation", "test"):
+        assert runs[column].tolist() == given[column].tolist() * 2
+
+
 def test_display_names_and_sweeps_change_no_run(blobs, ran, here):
     options = {"budget": 12, "repeats": 1, "out": "out", "report": False}
     plain = compare(blobs(), "ga(population=4),ga(population=6),random", **options)
