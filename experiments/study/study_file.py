@@ -12,7 +12,7 @@ import tomli_w
 from svmtune.experiments.study import plugins
 from svmtune.experiments.study.datasets import portable_sources
 from svmtune.experiments.study.settings import FILE_FORMAT, KEYS, Settings
-from svmtune.tuners import Space, Tuner, Variant, tuner_fingerprint
+from svmtune.tuners import Space, Tuner, Variant, read_tuners, tuner_fingerprint
 
 STUDY_FILE_NAME = "study.toml"
 
@@ -30,6 +30,11 @@ def study_toml(settings: Settings, out: Path) -> tuple[str, bool]:
     unused += [key for key in ("budget", "space") if all(key in each for each in own)]
     values = {key: getattr(settings, key) for key in KEYS if key not in unused} | settings.reading
     values |= {
+        "tuners": [
+            each
+            for given in settings.tuners
+            for each in ([given] if isinstance(given, str) else read_tuners(given, directory))
+        ],
         "data": portable_sources(settings, directory),
         "preprocess": "none" if settings.preprocess is None else settings.preprocess,
         "per_kernel": {name: each for name, each in zip(settings.kernel, own, strict=True) if each},
@@ -72,7 +77,9 @@ def _plain(value: Any, objects: list[str]) -> Any:
                 {field.name: getattr(value, field.name) for field in fields(value)}, objects
             )
         case Variant():
-            return f"{value.name}={_plain(value.spec, objects)}"
+            return _plain(
+                {value.name: value.spec} if value.named or value.swept else value.spec, objects
+            )
         case Tuner() if not tuner_fingerprint(value):  # a built-in one, which its name rebuilds
             return plugins.describe(value)
         case Mapping():

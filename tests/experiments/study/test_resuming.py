@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from svmtune import compare, load_study
+from svmtune import compare, each, load_study
 from svmtune.experiments.results.store import Store, write_store
 from svmtune.experiments.study import facts
 
@@ -197,6 +197,13 @@ def test_the_written_study_file_repeats_the_study_after_a_move(
     ran.clear()
     compare(study="again/study.toml", out="moved/out", report=False)
     assert not ran
+
+
+def test_names_and_sweeps_from_python_survive_the_study_file(ran, here):
+    first = study("iris", {"GA": each("ga", population=[4, 5]), "Chance, alone": "random"})
+    again = compare(study="out/study.toml", out="out", report=False)
+    assert again.runs["method"].equals(first.runs["method"])
+    assert len(ran) == 3
 
 
 def test_a_dry_run_lists_the_cells_and_writes_nothing(ran, here):
