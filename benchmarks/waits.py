@@ -43,7 +43,7 @@ def table(folder: Path, rows: int, columns: int, classes: int = 2) -> Path:
 
 def empty_columns(folder: Path) -> Path:
     rng, file = np.random.default_rng(0), folder / "empty.libsvm"
-    lines = (f"{n % 2} 1:{rng.normal(n % 2):.3f} 2000000:{rng.normal():.3f}\n" for n in range(200))
+    lines = (f"{n % 2} 1:{rng.normal(n % 2):.3f} 1999999:{rng.normal():.3f}\n" for n in range(200))
     file.write_text("".join(lines))
     return file
 

@@ -15,7 +15,7 @@ from svmtune.evaluation import compile_engine, engine_is_compiled
 from svmtune.evaluation.data import load_dataset
 from svmtune.evaluation.preprocessing import Steps
 from svmtune.experiments.model.saved import MODEL_NAME
-from svmtune.experiments.model.training import make_recipe, within
+from svmtune.experiments.model.training import deadline_of, make_recipe
 from svmtune.experiments.model.workflow import Tuning, beside_ids, run_tuning
 from svmtune.experiments.procedure.search import planned_evaluations
 from svmtune.experiments.reporting.tune import words
@@ -136,6 +136,7 @@ def tune(
         preprocess=Steps(scaling, select),
         features=features,
         size_penalty=size_penalty,
+        time_limit=time_limit,
         jobs=jobs,
         memory=memory,
         seed=seed,
@@ -153,7 +154,8 @@ def tune(
             print("Compiling the engine, which only the first use does ...", file=sys.stderr)
             compile_engine()
         planned = planned_evaluations(replace(recipe, task=dataset.task))
-        with TuningBar(planned, verbose) as bar, within(time_limit, taken) as deadline:
+        deadline = deadline_of(time_limit, taken)
+        with TuningBar(planned, verbose) as bar:
             tuning = run_tuning(
                 dataset, recipe, folds, probability, independent, deadline, bar.reach
             )

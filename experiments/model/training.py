@@ -2,8 +2,6 @@
 
 import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -20,12 +18,14 @@ from svmtune.evaluation.resampling import derive_seed
 from svmtune.experiments.memory import parse_memory
 from svmtune.experiments.model.calibration import Calibration
 from svmtune.experiments.procedure import TUNE, Choice, Found, Recipe, fit, search
-from svmtune.experiments.procedure.boxes import edge_matters, edges
+from svmtune.experiments.procedure.boxes import edge_matters, edges, make_box
 from svmtune.experiments.procedure.recipe import Split
+from svmtune.tuners import SearchResult
 
 _SEARCH_SHARE = 0.6  # of the time that is left; the fits need the rest
 _LEAST_SECONDS = 0.05
 _SMALLEST_SAMPLE, _GROWTH = 300, 3
+_UNTUNED = "There was no time to score a single point, so the model is untuned. Allow more time."
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +50,8 @@ class Tuned(Found):
 
     @cached_property
     def by_split(self) -> np.ndarray:
+        if _UNTUNED in self.notes:
+            return np.full((1, len(self.objective.splits)), np.nan)
         return self.split_scores()
 
     @property
@@ -85,7 +87,7 @@ def search_until(recipe: Recipe, problem: Problem, deadline: float, **searching:
     except TimeoutError:
         sample = _sample(recipe, problem, _GROWTH**-2)
         if sample is None or not isinstance(recipe.resampling, str | int | None):
-            raise
+            return _untuned(recipe, problem)
         return search_until(recipe, sample, deadline, **searching)
     found.release()
     return Tuned(**vars(found))
@@ -106,6 +108,15 @@ def fit_until(choice: Choice, problem: Problem, deadline: float) -> AnySVM:
     return svm if svm.converged or time.monotonic() < deadline else smaller
 
 
+def _untuned(recipe: Recipe, problem: Problem) -> Tuned:
+    """The default setting, unscored, where there was no time for a single evaluation."""
+    splits = recipe.splits(problem, recipe.inner_procedure(problem), recipe.seed)
+    box = make_box(recipe, objective := recipe.objective(problem, splits))
+    points, one = np.clip([box.default], box.low, box.high), np.ones(1, int)
+    result = SearchResult(points, np.array([np.nan]), 0, 0, True, one - 1, one, box)
+    return Tuned(recipe, objective, result, notes=(_UNTUNED,))
+
+
 def _sample(recipe: Recipe, problem: Problem, share: float) -> Problem | None:
     """This share of every stratum, unless the rows are too few to leave out half of them."""
     share = max(share, _SMALLEST_SAMPLE / len(problem.y))
@@ -120,25 +131,17 @@ def make_recipe(jobs: int | None, memory: str | int | None, **fields: Any) -> Re
     return replace(TUNE, jobs=effective_n_jobs(jobs), memory=limit, **fields)
 
 
-@contextmanager
-def within(limit: float | None, taken: float = 0.0) -> Iterator[float]:
-    """The deadline for `limit` seconds, of which other work has `taken` some.
+def deadline_of(limit: float | None, taken: float = 0.0) -> float:
+    """For `limit` seconds, of which other work has `taken` some.
 
     Compiling on the first use does not count. Nor does a slow start leave no time at all.
     """
     if limit is None:
-        yield math.inf
-        return
+        return math.inf
     if not limit > 0:
         raise ValueError(f"The time limit must be above 0 seconds, not {limit!r}.")
     compile_engine()
-    try:
-        yield time.monotonic() + max(limit - taken, limit / 4)
-    except TimeoutError:
-        raise TimeoutError(
-            f"The time limit of {limit:g} s is too short to score one point in every search. "
-            "Allow more time."
-        ) from None
+    return time.monotonic() + max(limit - taken, limit / 4)
 
 
 def part_of(deadline: float, share: float) -> float:

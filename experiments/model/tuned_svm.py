@@ -29,11 +29,11 @@ from svmtune.experiments.model.importances import measure_importances
 from svmtune.experiments.model.probabilities import search_for_probabilities
 from svmtune.experiments.model.training import (
     Tuned,
+    deadline_of,
     fit_until,
     make_recipe,
     refitting_splits,
     search_until,
-    within,
 )
 from svmtune.experiments.procedure import Choice, fit
 from svmtune.experiments.procedure.boxes import edges
@@ -97,9 +97,8 @@ class TunedSVM(BaseEstimator):
         problem = recipe.readable(Problem(X, y, groups, time, sample_weight))
         recipe = recipe.settled(problem)
         searcher = search_for_probabilities if options.get("probability") else search_until
-        with within(options["time_limit"]) as deadline:
-            found = searcher(recipe, problem, deadline)
-            svm = found.finished(fit_until(found.choice, problem, deadline))
+        found = searcher(recipe, problem, deadline := deadline_of(options["time_limit"]))
+        svm = found.finished(fit_until(found.choice, problem, deadline))
         names = list(getattr(X, "columns", range(math.prod(X.shape[1:]))))
         self._fit = _Fitted(svm, found.calibration, found.choice, problem, names)
         self.cv_results_ = _results_table(found)

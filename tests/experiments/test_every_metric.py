@@ -80,7 +80,9 @@ def test_the_python_twins_and_the_regressor_score_well_by_it(metric):
 @pytest.mark.parametrize("metric", [*OF_CLASSES, "average_precision", *OF_NUMBERS])
 def test_the_commands_score_well_by_it(metric, tmp_path, monkeypatch):
     # Figures take most of a command's time, and the tests of the page draw them.
-    monkeypatch.setattr("svmtune.experiments.reporting.page.render", lambda *_: Rendered(b"", b"", set()))
+    monkeypatch.setattr(
+        "svmtune.experiments.reporting.page.render", lambda *_: Rendered(b"", b"", set())
+    )
     file, model, study = tmp_path / "data.csv", tmp_path / "model", tmp_path / "study"
     data, expected = (plane(), good(metric)) if metric in OF_NUMBERS else (blobs(3), HIGH)
     data.to_csv(file, index=False)

@@ -52,8 +52,8 @@ def _about_search(tuning: Tuning) -> Iterator[str]:
     yield from filter(None, [*tuning.last.notes, tuning.last.on_edge])
     if tuning.timed_out:
         yield (
-            "The time limit cut the work short: searches end early, and a fit that is out of time "
-            "falls back on a sample of the rows. Another run may give another result."
+            f"The time limit of {tuning.asked.time_limit:g} s cut the work short: searches end "
+            "early, and may use a sample of the rows, as may fits. Another run may differ."
         )
     if tuning.unconverged:
         yield f"{counted(tuning.unconverged, 'fit')} ran out of time or steps before converging."

@@ -30,7 +30,8 @@ def draw_surface(
 ) -> None:
     """Validation scores over the first two parameters that were searched, for the chosen kernel."""
     kinds = history.filter(items=_SAME_SURFACE).map(str)
-    shown = history[(kinds == kinds.iloc[best]).all(axis=1) & np.isfinite(history["validation"])]
+    is_scored = np.isfinite(history["validation"]) | (history.index == best)
+    shown = history[(kinds == kinds.iloc[best]).all(axis=1) & is_scored]
     names = [name for name in _SEARCHED if name in shown and shown[name].nunique() > 1][:2] or ["C"]
     points, scores = np.log2(shown[names].to_numpy(float)), shown["validation"].to_numpy()
     star, titles = points[shown.index.get_loc(best)].tolist(), [f"log2 {name}" for name in names]

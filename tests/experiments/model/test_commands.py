@@ -212,12 +212,13 @@ def test_a_second_tuning_into_one_folder_is_refused(tmp_path):
     assert second.returncode == 2 and "Another svmtune process" in second.stderr
 
 
-def test_a_time_limit_that_is_too_short_is_named_as_it_was_given(monkeypatch):
+def test_a_time_limit_that_allows_no_score_gives_the_default_setting(monkeypatch, tmp_path):
     monkeypatch.setattr("svmtune.experiments.model.training.search", Mock(side_effect=TimeoutError))
-    with pytest.raises(TimeoutError, match="limit of 10 s"):
-        tune("iris", time_limit=10)
+    result = tune("iris", time_limit=100, out=tmp_path, folds=2)
+    assert "limit of 100 s" in repr(result) and "untuned" in repr(result)
+    assert (result.summary["validation"], result.summary["gain_over_default"]) == (None, 0)
 
 
 def test_a_time_limit_ends_a_search_that_would_not():
     result = tune("iris", tuner="de", budget=10**6, folds=2, kernel="rbf", time_limit=0.6)
-    assert "time limit cut" in repr(result) and result.estimate > 0.85
+    assert "limit of 0.6 s cut" in repr(result) and result.estimate > 0.85
