@@ -10,7 +10,7 @@ EDITABLE := --config-settings editable_mode=strict
 .PHONY: demo test test-mealpy lint benchmark install
 
 demo: $(VENV)/run-$(FILES)
-	$(BIN)/svmtune compare --tuners ga,pso,eda,random,grid,default --budget 2500 --repeats 1 --out results/demo
+	$(BIN)/svmtune compare --tuners ga,pso,eda,random,grid,default --budget 250 --repeats 1 --out results/demo
 
 test: $(VENV)/dev-$(FILES)
 	$(BIN)/python -c 'import svmtune.evaluation as evaluation; evaluation.compile_engine()'
