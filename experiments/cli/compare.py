@@ -59,7 +59,7 @@ _FLAGS: dict[str, tuple[Any, str]] = {
     "--metric": (
         "NAME",
         "accuracy, balanced_accuracy, f1, mcc, roc_auc; r2, rmse, mae, mape; or a scikit-learn "
-        "scorer. [default: accuracy, or r2]",
+        "scorer. [default: accuracy, r2, or with --lags rmse]",
     ),
     "--also": ("LIST", "Further metrics at each run's chosen point."),
     "--positive": ("CLASS", "The positive one of two classes."),

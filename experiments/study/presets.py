@@ -94,7 +94,8 @@ def implied_defaults(given: dict[str, Any]) -> dict[str, Any]:
     kernels = kernels.replace(" ", "").split(",") if isinstance(kernels, str) else np.ravel(kernels)
     defaults: dict[str, Any] = {}
     if given.get("lags"):
-        defaults |= _FORECAST
+        # R² of a trending level is near 1 for any forecast.
+        defaults |= _FORECAST | ({} if given.get("objective") else {"metric": "rmse"})
     if "auto" in list(kernels):
         defaults |= _KERNEL_CHOICE | {"kernel": ["auto"]}
     return defaults | (_FEATURE_STUDY if given.get("features") else {})

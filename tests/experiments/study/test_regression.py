@@ -58,8 +58,9 @@ def test_a_study_has_one_task(curve):
 
 
 def test_a_forecast_runs_forward_and_meets_the_last_value(series):
-    study = compare(series, "default", lags=3, horizon=2, metric="rmse", also="mae", outer="kf3")
+    study = compare(series, "default", lags=3, horizon=2, also="mae", outer="kf3")
     assert study.definition["outer"] == "forward3gap2"
+    assert study.definition["metric"] == "rmse"
     sales = series["sales"].to_numpy()
     errors = np.abs(sales[2:] - sales[:-2])[2:]
     folds = make_splits("forward3gap2", errors, strata=np.zeros(len(errors)))
