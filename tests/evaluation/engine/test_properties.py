@@ -126,3 +126,42 @@ def test_an_interrupted_objective_still_gives_right_scores():
     for seconds in (0.001, 0.003, 0.01):
         objective.until(points, time.monotonic() + seconds)
     np.testing.assert_allclose(objective(points), SVMObjective(X, y, "kf5")(points), atol=0.002)
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+@pytest.mark.parametrize("options", [{"jobs": 2}, {"jobs": 3, "memory": 1}])
+def test_threads_share_one_split_and_change_no_bit(task, options):
+    X, y, points = random_problem(5, rows=700)
+    points = points.clip(None, [4, 3])
+    if task == "regression":
+        y, points = y + X[:, 0], np.c_[points, np.full(len(points), -2)]
+    splits = [(np.arange(600), np.arange(600, 700))]
+    plain, shared = (SVMObjective(X, y, splits, task=task, **given) for given in ({}, options))
+    crowded = points[0] + np.random.default_rng(0).normal(0, 0.05, points.shape)
+    for batch in (points, crowded):
+        np.testing.assert_array_equal(plain(batch), shared.until(batch, time.monotonic() + 600)[0])
+    assert all(worker.solver.effort for worker in shared._engine._workers[:2])
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_a_grid_gives_the_decisions_of_its_points_alone(classes):
+    """Along one gamma, each point's held-out sums are corrections of those before."""
+    X, y, _ = random_problem(6, classes, rows=300)
+    splits, test = [(np.arange(200), np.arange(200, 250))], [np.arange(250, 300)]
+    grid = SVMObjective(X, y, splits, test=test)
+    for gamma in (-9, -2, 3):
+        for number, cost in enumerate([-5, -4, -1, 2, 5, 8, 3]):
+            point, on_test = [cost, gamma], number % 3 > 0
+            alone = SVMObjective(X, y, splits, test=test).decision_function(point, on_test)
+            np.testing.assert_allclose(grid.decision_function(point, on_test), alone, atol=0.01)
+
+
+def test_a_large_matrix_in_single_precision_predicts_as_in_double():
+    X, y = make_classification(26_000, 6, n_clusters_per_class=1, flip_y=0, random_state=0)
+    whole, part = (
+        SVMObjective(
+            X, y, [(np.arange(300), np.arange(300, last))], preprocess=None
+        ).decision_function([3, -2])[0]
+        for last in (26_000, 1000)
+    )
+    np.testing.assert_allclose(whole[:700], part, atol=0.003)
