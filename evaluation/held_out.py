@@ -9,7 +9,7 @@ from svmtune.evaluation.metrics import Metric
 from svmtune.evaluation.tasks import Task
 
 
-class HeldOut:
+class HeldOutRows:
     def __init__(self, task: Task, folds: Sequence[Fold], test: bool, metric: Metric) -> None:
         self._rows = [fold.test if test else fold.validation for fold in folds]
         self._restore = task.restorer(folds, self._rows)

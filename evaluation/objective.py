@@ -1,26 +1,21 @@
 """The objective: the validation score of an SVM as a function of its hyperparameters."""
 
 import math
-import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
-from svmtune.evaluation.engine.interface import Engine, HeldOutPredictions, Predictions, Setting
-from svmtune.evaluation.held_out import HeldOut
+from svmtune.evaluation.engine.interface import Predictions, Setting
+from svmtune.evaluation.held_out import HeldOutRows
 from svmtune.evaluation.learner import NO_ROWS, Learner
 from svmtune.evaluation.metrics import Metric, ScoreNoise
 from svmtune.evaluation.problem import Problem
 from svmtune.evaluation.resampling import make_splits
+from svmtune.evaluation.scores import Scores
 from svmtune.evaluation.tasks.classification import svc_decisions
-
-# Predictions are scored, and dropped, whenever this many bytes of them have gathered.
-CHUNK_BYTES = 2**24
-# Under a deadline, points are finished in chunks of about this many seconds, so that few are lost.
-CHUNK_SECONDS = 0.2
 
 
 class SVMObjective:
@@ -89,14 +84,8 @@ class SVMObjective:
             self.task.fold(*split, np.asarray(rows, np.intp))
             for split, rows in zip(self.splits, tests, strict=True)
         ]
-        self._validation = HeldOut(self.task, self._folds, False, self.metric)
-        self._test = None if test is None else HeldOut(self.task, self._folds, True, self.metric)
+        self._scores = Scores(learner, self._folds, self.metric, test is not None)
         self._records_test = record_test and test is not None
-        self._live_engine: Engine | None = learner.make_engine(self._folds)
-        self._released_unconverged = 0
-        self._by_split: dict[Setting, tuple[float, ...]] = {}
-        self._test_scores: dict[Setting, float] = {}
-        self._test_scoring_seconds = 0.0
 
     def __call__(self, points: Any) -> Any:
         points = np.asarray(points, dtype=float)
@@ -116,21 +105,14 @@ class SVMObjective:
         splits = [int(number) for number in splits]
         if not splits or len(set(splits) & set(range(len(self._folds)))) < len(splits):
             raise ValueError(f"Name distinct splits from 0 to {len(self._folds) - 1}: {splits}.")
-        part = HeldOut(self.task, [self._folds[number] for number in splits], False, self.metric)
-        settings = self._settings(points)
-        scores: dict[Setting, list[float]] = {}
-        for chunk, found in self._run(settings, False, math.inf, splits):
-            scores.update(zip(chunk, part.score(found.validation).tolist(), strict=True))
-        worst = [self.metric.bounds[0]] * len(splits)
-        return np.array([scores.get(setting, worst) for setting in settings]).reshape(
-            -1, len(worst)
-        )
+        scores = self._scores.on_folds(self._settings(points), splits)
+        return np.array(scores).reshape(-1, len(splits))
 
     def until(self, points: Any, deadline: float) -> tuple[np.ndarray, np.ndarray]:
         """The scores that are ready by a `time.monotonic()` deadline, and a mask of those."""
         settings = self._settings(points)
-        self._evaluate(settings, self._records_test, deadline)
-        finished = np.array([setting in self._by_split for setting in settings], dtype=bool)
+        self._scores.fill(settings, self._records_test, deadline)
+        finished = np.array([setting in self._scores.by_split for setting in settings], dtype=bool)
         scores = np.full(len(settings), np.nan)
         scores[finished] = self(np.atleast_2d(points)[finished])
         return scores, finished
@@ -139,14 +121,14 @@ class SVMObjective:
         """The same models' metric on the `test` rows."""
         self._held_out(test=True)
         settings = self._settings(points)
-        self._evaluate(settings, True)
-        return np.array([self._test_scores[setting] for setting in settings])
+        self._scores.fill(settings, True)
+        return np.array([self._scores.on_test_rows[setting] for setting in settings])
 
     def score_by(self, metric: Any, point: Any, test: bool = False) -> float:
         """One point's mean score by another metric."""
         metric = metric if isinstance(metric, Metric) else self.task.metric(metric)
         predictions = self._predictions(point, test, metric.uses_decisions)
-        return float(HeldOut(self.task, self._folds, test, metric).score(predictions).mean())
+        return float(HeldOutRows(self.task, self._folds, test, metric).score(predictions).mean())
 
     def predict(self, point: Any, test: bool = False) -> list[np.ndarray]:
         """For each split, the predictions of its validation rows, or of its test rows."""
@@ -188,21 +170,16 @@ class SVMObjective:
     @property
     def unconverged(self) -> int:
         """How many fits, one for each point and split, ended short of the tolerance."""
-        return self._released_unconverged + getattr(self._live_engine, "unconverged", 0)
+        return self._scores.unconverged
 
     @property
     def test_seconds(self) -> float:
         """The CPU time that has gone into test rows."""
-        return getattr(self._live_engine, "test_seconds", 0.0) + self._test_scoring_seconds
+        return self._scores.test_seconds
 
     def release(self) -> None:
         """Give back the memory of distances and solutions. The scores so far are kept."""
-        self._released_unconverged, self._live_engine = self.unconverged, None
-
-    @property
-    def _engine(self) -> Engine:
-        self._live_engine = self._live_engine or self.learner.make_engine(self._folds)
-        return self._live_engine
+        self._scores.release()
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "hints"}
@@ -210,10 +187,11 @@ class SVMObjective:
     def _settings(self, points: Any) -> list[Setting]:
         return self.learner.coordinates.settings(points)
 
-    def _held_out(self, test: bool) -> HeldOut:
-        if test and self._test is None:
+    def _held_out(self, test: bool) -> HeldOutRows:
+        rows = self._scores.test_rows if test else self._scores.validation_rows
+        if rows is None:
             raise ValueError("This objective has no test rows. Pass test= when you make it.")
-        return self._test if test and self._test else self._validation
+        return rows
 
     def _fitness(self, scores: np.ndarray, points: np.ndarray) -> np.ndarray:
         selected = self.selected(points)
@@ -224,55 +202,9 @@ class SVMObjective:
 
     def _validate(self, points: Any) -> list[tuple[float, ...]]:
         settings = self._settings(points)
-        self._evaluate(settings, self._records_test)
-        return [self._by_split[setting] for setting in settings]
-
-    def _evaluate(self, settings: list[Setting], test: bool, deadline: float = math.inf) -> None:
-        known = self._test_scores if test else self._by_split
-        waiting = [setting for setting in settings if setting not in known]
-        for setting in filter(_uses_no_column, waiting):
-            self._test_scores[setting] = worst = self.metric.bounds[0]
-            self._by_split[setting] = (worst,) * len(self._folds)
-        for chunk, found in self._run(waiting, test, deadline):
-            scores = self._validation.score(found.validation).tolist()
-            for setting, by_split in zip(chunk, scores, strict=True):
-                self._by_split.setdefault(setting, tuple(by_split))
-            if test and self._test:
-                began = time.thread_time()
-                means = self._test.score(found.test).mean(axis=1).tolist()
-                self._test_scores.update(zip(chunk, means, strict=True))
-                self._test_scoring_seconds += time.thread_time() - began
-
-    def _run(
-        self, settings: list[Setting], test: bool, deadline: float, folds: list[int] | None = None
-    ) -> Iterator[tuple[list[Setting], HeldOutPredictions]]:
-        """Chunks of the distinct settings that use a column, with their predictions."""
-        distinct = [setting for setting in dict.fromkeys(settings) if not _uses_no_column(setting)]
-        waiting = self._engine.order(distinct) if len(distinct) > 1 else distinct
-        size = self._chunk if deadline == math.inf else 1
-        while waiting and (began := time.monotonic()) < deadline:
-            chunk, waiting = waiting[:size], waiting[size:]
-            found = self._engine.run(chunk, test, self.metric.uses_decisions, deadline, folds)
-            if found is None:
-                return
-            yield chunk, found
-            if time.monotonic() - began < CHUNK_SECONDS / 2:
-                size = min(2 * size, self._chunk)
-
-    @cached_property
-    def _chunk(self) -> int:
-        held_out = sum(len(fold.validation) + len(fold.test) for fold in self._folds)
-        row_bytes = self.task.truth.itemsize + 8 * self.task.pairs * self.metric.uses_decisions
-        return max(1, CHUNK_BYTES // (held_out * row_bytes))
+        self._scores.fill(settings, self._records_test)
+        return [self._scores.by_split[setting] for setting in settings]
 
     def _predictions(self, point: Any, test: bool, decisions: bool) -> Predictions:
         (setting,) = self._settings(point)
-        if _uses_no_column(setting):
-            raise ValueError("This point uses no column, so it has no predictions.")
-        found = self._engine.run([setting], test, decisions, math.inf)
-        assert found is not None
-        return found.test if test else found.validation
-
-
-def _uses_no_column(setting: Setting) -> bool:
-    return setting.column_factors is not None and not setting.column_factors.strip(b"\0")
+        return self._scores.predictions(setting, test, decisions)

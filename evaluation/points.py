@@ -70,9 +70,12 @@ class Coordinates:
             return settings
         if np.isnan(points).any():
             raise ValueError("A point holds NaN where a column's value from 0 to 1 belongs.")
+        factors = self.factors(points)
         return [
-            setting._replace(column_factors=None if factors.min() == 1 else factors.tobytes())
-            for setting, factors in zip(settings, self.factors(points), strict=True)
+            setting if is_plain else Setting(*setting[:-1], own.tobytes())
+            for setting, own, is_plain in zip(
+                settings, factors, (factors == 1).all(axis=1).tolist(), strict=True
+            )
         ]
 
     @cached_property

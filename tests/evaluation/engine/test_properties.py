@@ -66,7 +66,9 @@ def test_threads_and_memory_change_no_bit(kernel, options):
 def test_a_partly_filled_cache_changes_no_bit():
     X, y, points = random_problem(1, classes=3, rows=300)
     plain, partial = SVMObjective(X, y), SVMObjective(X, y)
-    partial._engine._memory.plan = partial._engine._memory.plan._replace(capacity=101)
+    partial._scores._engine._memory.plan = partial._scores._engine._memory.plan._replace(
+        capacity=101
+    )
     for point in points[:10]:
         np.testing.assert_array_equal(*(o.decision_function(point)[0] for o in (plain, partial)))
 
@@ -140,7 +142,7 @@ def test_threads_share_one_split_and_change_no_bit(task, options):
     crowded = points[0] + np.random.default_rng(0).normal(0, 0.05, points.shape)
     for batch in (points, crowded):
         np.testing.assert_array_equal(plain(batch), shared.until(batch, time.monotonic() + 600)[0])
-    assert all(worker.solver.effort for worker in shared._engine._workers[:2])
+    assert all(worker.solver.effort for worker in shared._scores._engine._workers[:2])
 
 
 @pytest.mark.parametrize("classes", [2, 5])
