@@ -17,7 +17,7 @@ from svmtune.evaluation.metrics import Metric
 from svmtune.evaluation.preprocessing import as_table
 from svmtune.evaluation.preprocessing.coding import code_table
 from svmtune.evaluation.preprocessing.preparation import learn_scaling
-from svmtune.evaluation.problem import Problem
+from svmtune.evaluation.problem import Problem, take_rows
 from svmtune.evaluation.tasks import Regression
 from svmtune.experiments.model.conformal import Conformal
 from svmtune.experiments.model.held_out import HeldOut
@@ -62,12 +62,13 @@ def rivals(tuned: HeldOut, splits: Sequence[Split], metric: Metric) -> dict[str,
 
     problem, y = tuned.task.problem, tuned.task.truth
     offset = np.zeros(len(y)) if problem.offset is None else problem.offset
-    table, weights = code_table(as_table(problem.X)), tuned.task.weights
+    rows, weights = as_table(problem.X), tuned.task.weights
+    table = code_table(rows)
     means, lines = [], []
     for train, test in splits:
         means.append(np.full(len(test), np.average(y[train], weights=weights[train])))
         scaling = learn_scaling(table, train, "standard", fills_gaps=True)
-        X, new = (scaling.apply(table.numbers[at], table.codes[at]) for at in (train, test))
+        X, new = (scaling.transform(take_rows(rows, at)) for at in (train, test))
         ridge = RidgeCV(_PENALTIES) if min(X.shape) <= _MOST_TO_DECOMPOSE else Ridge()
         if np.prod(X.shape) <= _MOST_TO_DECOMPOSE**2:
             X, new = dense(X), dense(new)

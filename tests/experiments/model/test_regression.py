@@ -59,6 +59,12 @@ def test_every_figure_equals_scikit_learns_on_the_same_folds():
     assert list(summary["importances"]) == ["a", "b", "noise"]
 
 
+def test_the_linear_rival_takes_levels_that_training_lacks():
+    data = bowl(60).assign(kind=["a", *["m", "n"] * 29, "z"])
+    data["price"] = 10.5 * (data["kind"] == "n") + data["a"]
+    assert tune(data, "price", **QUICK).summary["linear"] > 0.9
+
+
 def test_the_targets_units_change_nothing():
     data = bowl(60)
     plain = tune(data, metric="mae", **QUICK)
