@@ -56,7 +56,7 @@ class BlendedSVM:
     def to_pipeline(self) -> Any:
         from svmtune.evaluation.export import blend_to_pipeline
 
-        return blend_to_pipeline(self)
+        return blend_to_pipeline(self.members, self.shares)
 
     def state(self) -> dict[str, Any]:
         return {"members": [member.state() for member in self.members], "shares": self.shares}

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.metrics.pairwise import euclidean_distances, pairwise_kernels
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.extmath import safe_sparse_dot
 
+from svmtune.evaluation.engine.geometry.offsets import find_offsets, without_offsets
 from svmtune.evaluation.kernels import KERNELS, dense
 from svmtune.evaluation.preprocessing.preparation import Preparation
 from svmtune.evaluation.preprocessing.sources import KernelColumns, OwnPreparation
@@ -20,38 +22,34 @@ EXPORTED_TYPES = (
     "numpy.dtype",
     "scipy.sparse._csr.csr_matrix",
     "sklearn.gaussian_process.kernels.Matern",
+    "sklearn.metrics.pairwise.euclidean_distances",
     "sklearn.metrics.pairwise.laplacian_kernel",
     "sklearn.metrics.pairwise.pairwise_kernels",
     "sklearn.utils.extmath.safe_sparse_dot",
     "svmtune.evaluation.kernels.tanimoto_kernel",
 )
+_HARMLESS_OFFSET = 1e4  # whose square leaves a product eight digits
 
 
 def to_pipeline(fitted: Any) -> Pipeline:
-    learnt = fitted.preparation
-    if isinstance(learnt, Preparation):
-        preprocess = as_transformer(learnt, fitted.column_names, fitted.kernel.exports_dense)
-    elif isinstance(learnt, OwnPreparation):
-        preprocess = learnt.transformer
-    else:
-        preprocess = FunctionTransformer().fit(np.zeros((1, learnt.width)))
-    return Pipeline([("preprocess", preprocess), (fitted.coding.step, _with_solution(fitted))])
+    if _is_tanimoto_of_counts(fitted):
+        return blend_to_pipeline([fitted], [1.0])
+    step = fitted.coding.step
+    return Pipeline([("preprocess", _preprocessor(fitted)), (step, _with_solution(fitted))])
 
 
-def blend_to_pipeline(blend: Any) -> Pipeline:
+def blend_to_pipeline(members: list[Any], shares: list[float]) -> Pipeline:
     """A blend is one SVM on the kernel values of all its members' support vectors."""
-    solutions = [member.solution for member in blend.members]
-    first, intercepts = solutions[0], blend.shares @ np.array([s.intercepts for s in solutions])
+    solutions = [member.solution for member in members]
+    first, intercepts = solutions[0], shares @ np.array([each.intercepts for each in solutions])
     steps = [
-        (f"svm{number}", make_pipeline(to_pipeline(member)[0], _kernel_step(member)))
-        for number, member in enumerate(blend.members, 1)
+        (f"svm{number}", make_pipeline(_preprocessor(member), *_kernel_steps(member)))
+        for number, member in enumerate(members, 1)
         if len(member.solution.support)
     ]
     if not steps:  # all are constants
-        return to_pipeline(blend.members[0].shifted(intercepts - first.intercepts))
-    weighed = [
-        share * each.coefficients for share, each in zip(blend.shares, solutions, strict=True)
-    ]
+        return to_pipeline(members[0].shifted(intercepts - first.intercepts))
+    weighed = [share * each.coefficients for share, each in zip(shares, solutions, strict=True)]
     coefficients = np.hstack(weighed)
     order = everything = np.arange(coefficients.shape[1])
     if len(first.classes):
@@ -64,7 +62,7 @@ def blend_to_pipeline(blend: Any) -> Pipeline:
         class_sizes=sum(each.class_sizes for each in solutions),
     )
     whole = replace(
-        blend.members[0],
+        members[0],
         kernel=KERNELS["precomputed"],
         preparation=KernelColumns(everything, len(everything)),
         solution=solution,
@@ -75,15 +73,55 @@ def blend_to_pipeline(blend: Any) -> Pipeline:
     )
 
 
-def _kernel_step(fitted: Any) -> FunctionTransformer:
-    """Turns prepared rows into their kernel values against the support vectors."""
-    kernel, arguments = fitted.kernel, {"Y": fitted.vectors}
+def _preprocessor(fitted: Any) -> Any:
+    learnt = fitted.preparation
+    if isinstance(learnt, Preparation):
+        return as_transformer(learnt, fitted.column_names, fitted.kernel.exports_dense)
+    if isinstance(learnt, OwnPreparation):
+        return learnt.transformer
+    return FunctionTransformer().fit(np.zeros((1, learnt.width)))
+
+
+def _vectors(fitted: Any) -> Any:
+    """The linear kernel's lose a huge offset, whose products would drown the decision values."""
+    offsets = find_offsets(fitted.kernel.formula, fitted.vectors)
+    if offsets is not None and np.abs(offsets).max() > _HARMLESS_OFFSET:
+        return without_offsets(fitted.vectors, offsets)
+    return dense(fitted.vectors) if fitted.kernel.exports_dense else fitted.vectors
+
+
+def _is_tanimoto_of_counts(fitted: Any) -> bool:
+    has_vectors = len(fitted.solution.support)
+    return bool(fitted.kernel.name == "tanimoto" and has_vectors and fitted.vectors.min() >= 0)
+
+
+def _tanimoto_steps(vectors: Any) -> list[Any]:
+    """scikit-learn lacks this kernel. With s = x·z it is s / (s + ‖x − z‖²), which is taken in
+    logarithms, since no step divides. A speck added to s makes 0 / 0 one."""
+
+    def step(function: Any, **arguments: Any) -> FunctionTransformer:
+        return FunctionTransformer(function, kw_args=arguments)
+
+    def mixing(blocks: list[list[int]]) -> FunctionTransformer:
+        return step(safe_sparse_dot, b=sparse.kron(blocks, sparse.eye(vectors.shape[0]), "csr"))
+
+    shared = step(pairwise_kernels, Y=vectors, metric="poly", degree=1, gamma=1, coef0=1e-300)
+    apart = step(euclidean_distances, Y=vectors, squared=True)
+    both = FeatureUnion([("shared", shared), ("apart", apart)])
+    return [both, mixing([[1, 1], [0, 1]]), step(np.log), mixing([[1], [-1]]), step(np.exp)]
+
+
+def _kernel_steps(fitted: Any) -> list[Any]:
+    """They turn prepared rows into their kernel values against the support vectors."""
+    if _is_tanimoto_of_counts(fitted):
+        return _tanimoto_steps(fitted.vectors)
+    kernel, arguments = fitted.kernel, {"Y": _vectors(fitted)}
     if kernel.make_function is not None:
         function = kernel.arguments(fitted.parameters)["kernel"]
     else:
         function = pairwise_kernels
         arguments |= {"metric": kernel.name, "filter_params": True, **fitted.parameters}
-    return FunctionTransformer(function, kw_args=arguments)
+    return [FunctionTransformer(function, kw_args=arguments)]
 
 
 def _with_solution(fitted: Any) -> Any:
@@ -91,7 +129,7 @@ def _with_solution(fitted: Any) -> Any:
     needs, and the arrays that libsvm predicts from are then replaced."""
     kernel, coding, solution = fitted.kernel, fitted.coding, fitted.solution
     model = coding.reference_model(kernel.arguments(fitted.parameters))
-    vectors = dense(fitted.vectors) if kernel.exports_dense else fitted.vectors
+    vectors = _vectors(fitted)
     has_libsvm_kernel = vectors is not None and not callable(model.kernel)
     is_sparse = has_libsvm_kernel and sparse.issparse(vectors)
     y, chosen = coding.examples(solution.classes), model.get_params()

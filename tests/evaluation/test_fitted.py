@@ -84,7 +84,18 @@ def test_every_kernel_is_saved_without_code_and_predicts_as_before(kernel, table
     expected = fitted.predict(table[NEW])
     np.testing.assert_array_equal(FittedSVM.from_state(state).predict(table[NEW]), expected)
     np.testing.assert_allclose(pipeline.predict(table[NEW]), expected, rtol=0, atol=2e-3)
-    assert kernel == "tanimoto" or b"svmtune" not in pickle.dumps(pipeline)
+    assert b"svmtune" not in pickle.dumps(pipeline)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "table"),
+    [("linear", X + 1.7e9 * (np.arange(13) == 0)), ("tanimoto", 1.0 * (X.mean(axis=0) + 1 < X))],
+    ids=["a huge offset", "rows without a bit"],
+)
+def test_the_export_has_the_decisions_of_hard_rows(kernel, table):
+    fitted = fit(table, kernel=kernel, preprocess="no-scale")
+    exported = pairs(fitted.to_pipeline(), table[NEW])
+    np.testing.assert_allclose(exported, fitted.decisions(table[NEW]), atol=1e-3)
 
 
 def test_regression_is_an_svr_in_the_users_units():
