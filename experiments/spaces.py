@@ -87,6 +87,15 @@ def read_ranges(space: SpaceLike) -> dict[str, Range]:
         space = {name.strip(): bounds for name, _, bounds in parts}
     if not isinstance(space, Mapping):
         raise ValueError(f"A space is written as {_EXAMPLE}, not as {space!r}.")
+    listed = {
+        str(name).rpartition("__")[2]: np.ravel(each).tolist() for name, each in space.items()
+    }
+    if any(len(values) > 2 and values[-1] != "int" for values in listed.values()):
+        grid = ", ".join(f"{name}={values}" for name, values in listed.items())
+        raise ValueError(
+            "A space gives ranges, (low, high), not lists of values. To try listed values, use "
+            f'the tuner "grid({grid})".'
+        )
     return {name: _read_range(name, bounds) for name, bounds in space.items()}
 
 
@@ -110,11 +119,6 @@ def _read_range(name: str, bounds: Any) -> Range:
         numbers = [_read_number(str(part)) for part in parts[: len(parts) - integer]]
     except (ValueError, OverflowError):
         numbers = []
-    if len(numbers) > 2 and not isinstance(bounds, str):
-        raise ValueError(
-            f"A space gives {name} a range, (low, high), not a list of values. To try listed "
-            f'values, use the tuner "grid({name}={numbers})".'
-        )
     if len(numbers) not in (1, 2) or not np.isfinite(numbers).all():
         raise ValueError(f"Cannot read the range of {name!r}. Write a space as {_EXAMPLE}.")
     if numbers[0] > numbers[-1]:
