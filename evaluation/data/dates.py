@@ -65,7 +65,10 @@ def find_time(
         has_dates = has_dates or (
             not is_dated and names.named_like_date(name) and known.min() > 20_000
         )
-        is_varied = known.nunique() >= (_FEWEST_DATES if has_dates else _FEWEST_NUMBERS)
+        are_years = names.name_key(name) == "year" and known.between(1800, 2200).all()
+        is_varied = known.nunique() >= (
+            _FEWEST_DATES if has_dates or are_years else _FEWEST_NUMBERS
+        )
         if is_varied and np.isnan(time).mean() <= _MOST_UNDATED and (has_dates or is_sorted):
             found[name] = (has_dates and is_dated, is_sorted, is_sorted * known.nunique())
     return max(found, key=found.__getitem__, default=None)

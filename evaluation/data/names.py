@@ -14,19 +14,23 @@ WEAK_TARGET_NAMES = ("outcome", "diagnosis", "survived", "species", "y")
 
 _ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "barcode", "accession"}
 _PEOPLE = (
-    "subject|subj|patient|participant|person|individual|volunteer|donor|speaker|animal|mouse|rat"
+    "subject|subj|patient|participant|person|individual|volunteer|donor|speaker|respondent|proband"
+    "|animal|mouse|rat"
 )
-_NUMBERED = "(id|no|nr|num|number|name|code)?"
+_ANIMALS = "rabbit|monkey|cow|calf|pig|sheep|horse|dog|chick|bird"
+_NUMBERED = "(u?id|identifier|no|nr|nbr|num|number|name|code)?"
 _UNIT_OF_STUDY = re.compile(
     f"({_PEOPLE}|sample|case|row|record|obs|observation|instance|serial|name|specimen|customer"
     f"|client|user|student|employee){_NUMBERED}"
 )
 _PERSON = re.compile(
-    f"(study|unique|u)?({_PEOPLE}){_NUMBERED}|(id|code)({_PEOPLE})|user(name)?|pid"
-    "|(user|customer|client|student|employee)(id|no|code|number)"
+    f"(study|test|unique|u|id|code)?({_PEOPLE}|{_ANIMALS})({_NUMBERED}|index|idx|key|ref|tag)"
+    "|user(name)?|pid|sub|mrn|(user|customer|client|student|employee|worker|child|infant|athlete"
+    "|player|driver|sub|pat|pt|ppt)(id|no|code|number)"
 )
 _TIME = re.compile(
-    "(time|timestamp|datetime|date|when|t|year|month|week|day|hour|minute|second|period|step|timestep)"
+    "(unix|posix|epoch|elapsed|event|utc)?(time|timestamp|datetime|date|when|t|year|month|week|day"
+    "|hour|minute|second|period|step|timestep|unix|epoch|elapsed)"
     "(s|ms|sec|secs|seconds|min|minutes|h|hours|days|utc|index|no|number)?"
 )
 _COUNTERS = ("index", "idx", "no", "nr", "unnamed0", "")
@@ -61,7 +65,7 @@ def named_by_position(name: str, position: int) -> bool:
 
 def named_like_date(name: str) -> bool:
     words = _words(name)
-    return 0 < len(words) <= 2 and words[-1] in ("date", "datetime", "timestamp")
+    return 0 < len(words) <= 2 and words[-1] in ("date", "datetime", "timestamp", "yyyymmdd")
 
 
 def named_like_person(name: str) -> bool:

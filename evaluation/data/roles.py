@@ -100,6 +100,8 @@ def is_plainly_id(name: str, cells: np.ndarray) -> bool:
 def _names_people(name: str, values: np.ndarray) -> bool:
     if not named_like_person(name) or (values.dtype == float and (values % 1 > 0).any()):
         return False
+    if np.mean(values == 0) > 0.5:  # how often a text has the word, or a farm the animal
+        return False
     found = _Values.of(values)
     return len(found.distinct) >= _FEWEST_PEOPLE and found.rows_each > 1
 

@@ -202,7 +202,9 @@ def test_an_open_ended_level_makes_levels(cells, load):
     assert set(load(children=cells[::-1]).X["children"]) == set(cells)
 
 
-@pytest.mark.parametrize("name", ["subject", "Patient ID", "participant_no", "animal", "userId"])
+@pytest.mark.parametrize(
+    "name", ["subject", "Patient ID", "patient_nbr", "animal", "userId", "test_subject", "cow_id"]
+)
 @pytest.mark.parametrize("people", [[f"S{n}" for n in range(4)], range(101, 111), [1, 2, "2b"]])
 def test_people_give_the_groups_whatever_their_classes(name, people, load):
     columns = {name: [person for person in people for _ in range(2)]}
@@ -214,6 +216,10 @@ def test_people_give_the_groups_whatever_their_classes(name, people, load):
 
 def test_a_flag_named_patient_is_a_feature(load):
     assert load(patient=["yes", "no", "no"]).features == 2
+
+
+def test_counts_of_the_word_patient_are_a_feature(load):
+    assert load(patient=[0] * 14 + [1, 1, 1, 2, 2, 5]).groups is None
 
 
 def test_groups_never_part_a_person(load):

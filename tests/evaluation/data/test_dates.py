@@ -24,6 +24,7 @@ def order_of(dataset):
         ),
         *(DAYS.strftime(f) for f in ("%d %b %Y", "%B %d, %Y", "%d-%b-%y", "%Y/%m/%d", "%Y%m%d")),
         *(MONTHS.strftime(f) for f in ("%Y-%m", "%b %Y", "%m/%Y", "%d/%m/%Y", "%YM%m")),
+        DAYS.strftime("%a, %d %b %Y %H:%M:%S"),
         DAYS.tz_localize("UTC").tz_convert("Europe/Lisbon").astype(str),
         pd.period_range("2010", periods=40, freq="Q").strftime("%Y Q%q"),
         np.arange(40) * 3600 + 1_700_000_000,
@@ -52,6 +53,20 @@ def test_the_date_order_flag(frame, write):
     path = write(frame.assign(seen=cells[SHUFFLE]).to_csv(index=False))
     assert order_of(load_dataset(path, date_order="day-first")) == SHUFFLE.tolist()
     assert order_of(load_dataset(path, date_order="month-first")) != SHUFFLE.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("unix_time", 1_700_000_000 + 60 * np.arange(40)),
+        ("elapsed (ms)", np.arange(40) / 4),
+        ("Year", np.repeat([2021, 2022, 2023, 2024], 10)),
+    ],
+)
+def test_sorted_numbers_with_other_names_of_time(name, values, frame):
+    frame.insert(1, name, values)
+    assert load_dataset(frame).time_column == name
+    assert load_dataset(frame.iloc[SHUFFLE]).time is None
 
 
 def test_numbers_date_the_rows_only_if_named_so_and_sorted(frame):
