@@ -78,7 +78,7 @@ def test_the_python_twins_and_the_regressor_score_well_by_it(metric):
 
 
 @pytest.mark.parametrize("metric", [*OF_CLASSES, "average_precision", *OF_NUMBERS])
-def test_the_commands_score_well_by_it(metric, tmp_path, monkeypatch):
+def test_the_commands_score_well_by_it(metric, tmp_path, monkeypatch, ran):
     # Figures take most of a command's time, and the tests of the page draw them.
     monkeypatch.setattr(
         "svmtune.experiments.reporting.page.render", lambda *_: Rendered(b"", b"", set())

@@ -75,8 +75,11 @@ def method(tuning: Tuning) -> str:
 def notes(tuning: Tuning) -> list[str]:
     """What was decided, and what a user should know before relying on the model."""
     own = list(BY_TASK[tuning.dataset.task].notes(tuning))
+    _, low, high = tuning.assessment.estimate
     for name, rival in tuning.assessment.rivals.items():
-        if name in ("guessing", "mean", "last_value") and not rival.gain.low > 0:
+        # A rival's own score can be far less sure than ours, as guessing is in time.
+        is_clear = rival.gain.value > 0 and (rival.score < low or rival.score > high)
+        if name in ("guessing", "mean", "last_value") and not (rival.gain.low > 0 or is_clear):
             own.append(f"These rows do not show that the model is better than {RIVALS[name]}.")
         elif name == "linear" and rival.gain.high < 0:
             own.append("A linear model does better here. Try --kernel linear.")
