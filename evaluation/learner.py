@@ -64,6 +64,8 @@ class Learner:
                 "Columns can be searched only with a built-in kernel and the built-in "
                 "preprocessing. Leave out features, or your own kernel or transformer."
             )
+        if self.kernel.is_precomputed and getattr(preprocess, "select", None):
+            raise ValueError("A precomputed kernel has no columns to select. Leave out --select.")
         self.source = make_source(self.task, self.kernel, preprocess, features == "filter")
         self._engine_name, self._resources = engine, (jobs, memory)
 

@@ -18,6 +18,7 @@ from svmtune.evaluation.tasks.task import Coding, Task
 # On fewer rows, R² swings with the fold's own spread, and the mean of folds' RMSE nears the MAE.
 FEWEST_ROWS_TO_SCORE = 5
 LARGEST_TARGET = 1e150
+LARGEST_ERROR = 1e27  # tuners cannot tell scores apart below -1e29
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,11 @@ class Regression(Task):
             raise ValueError(
                 f"The target is constant, at {self.truth[0]:g}, so there is nothing to learn, and "
                 "R² is undefined. Choose another target."
+            )
+        if found.unit_power * math.log10(self.spread) > math.log10(LARGEST_ERROR):
+            raise ValueError(
+                f"The target's spread is {self.spread:.3g}, which makes {found.name} too large to "
+                "search on. Give the target in larger units, or use r2."
             )
         return found
 

@@ -88,7 +88,10 @@ class _FromScorer:
         for values, decisions in zip(*predictions, strict=True):
             key = values.tobytes() + decisions.tobytes()
             if key not in known:
-                known[key] = self.once(truth, values, decisions, X)[0]
+                try:
+                    known[key] = self.once(truth, values, decisions, X)[0]
+                except ValueError:  # as a deviance raises for a negative prediction
+                    known[key] = np.nan
             scores.append(known[key])
         return np.where(np.isfinite(scores), scores, np.nan)
 

@@ -39,7 +39,8 @@ def measures_section(results: StudyResults, analysis: Analysis) -> tuple[Section
     blocks: list[Block] = []
     data = {}
     for place, (column, (subject, sign)) in enumerate(wanted.items(), 1):
-        settings = column, sign, analysis.baseline, sign < 0 and column != "selected"
+        has_units = {"fitness": analysis.scale.relative, "selected": False}.get(column, sign < 0)
+        settings = column, sign, analysis.baseline, has_units
         if not (found := measure(analysis.runs, *settings)):
             continue
         table = found.methods

@@ -8,7 +8,7 @@ import pandas as pd
 from svmtune.experiments.reporting.conclusion import margin_text, test_name
 from svmtune.experiments.reporting.page import Block, Code, PageTable, Section
 from svmtune.experiments.reporting.sections.scores import LONG_TABLE
-from svmtune.experiments.reporting.text import count, listing, metric_name
+from svmtune.experiments.reporting.text import count, listing, metric_name, size_text
 from svmtune.experiments.results.study import StudyResults
 from svmtune.experiments.statistics import Analysis
 from svmtune.experiments.statistics.bootstrap import REPLICATES
@@ -37,7 +37,7 @@ def methods_section(
                 "datasets",
                 "The data sets.",
                 sets,
-                {"classes": ".0f"},
+                {"classes": ".0f", "sd of the target": size_text},
                 folded=len(sets) > LONG_TABLE,
             ),
         ]

@@ -9,6 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
 from svmtune.evaluation import SVMObjective
+from svmtune.evaluation.preprocessing import Steps
 
 X, y = make_friedman1(120, 6, noise=0.5, random_state=0)
 POINTS = np.array([[0.0, -3, -3], [6, -5, -7], [3, 0, -1]])
@@ -73,6 +74,13 @@ def test_a_constant_target_is_predicted_without_error(engine):
     )
 
 
+def test_a_prediction_that_a_scorer_refuses_leaves_only_its_point_undefined():
+    counts = objective(np.exp(y / 3), metric="neg_mean_poisson_deviance")
+    overshooting, flat = counts([[8, -8, -3], [-10, -3, -3]])
+    assert np.isnan(overshooting)
+    assert flat < 0
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -80,6 +88,9 @@ def test_a_constant_target_is_predicted_without_error(engine):
         ({"target": y.round() % 5, "metric": "mape"}, "divides by the target"),
         ({"target": np.where(y > 15, "high", "low")}, "numbers"),
         ({"target": np.where(y > 15, np.inf, y)}, "infinite"),
+        ({"target": 1e18 * y, "metric": "mse"}, "larger units"),
+        ({"rows": X @ X.T, "kernel": "precomputed", "preprocess": Steps(select=2)}, "--select"),
+        ({"rows": np.full(X.shape, "text"), "kernel": "precomputed"}, "square"),
         ({"metric": "accuracy"}, "cannot score"),
         ({"class_weight": "balanced"}, "need classes"),
     ],

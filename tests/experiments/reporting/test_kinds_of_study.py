@@ -59,6 +59,17 @@ def test_a_feature_study_with_a_sweep(tiny_sets, tmp_path):
     assert "pyswarms" not in html
 
 
+def test_a_fitness_in_the_targets_units_has_no_mean_over_data_sets(tmp_path, without_figures):
+    X = np.random.default_rng(0).uniform(-1, 1, (30, 3))
+    data = {"large": (X, 1e6 * X[:, 0]), "small": (X, 1e-6 * X[:, 0])}
+    settings = {"budget": 5, "repeats": 1, "outer": 2, "jobs": 1, "quiet": True}
+    compare(data, "random,default", features="mask", metric="mae", out=tmp_path, **settings)
+    statistics, html = read(tmp_path)
+    assert "mean" not in statistics["measures"]["fitness"]["methods"]["random"]
+    assert "mean" in statistics["measures"]["selected"]["methods"]["random"]
+    assert f"{1e-6 * X[:, 0].std():.3e}" in html
+
+
 def test_overfitting_noise_less_makes_no_winner(tmp_path, without_figures):
     rngs = map(np.random.default_rng, range(10))
     data = {f"s{n}": (rng.normal(size=(60, 3)), rng.normal(size=60)) for n, rng in enumerate(rngs)}
