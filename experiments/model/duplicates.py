@@ -57,18 +57,24 @@ def find_duplicates(dataset: Dataset, independent: bool) -> Duplicates:
     if len(sizes) == len(pattern):
         return Duplicates(groups, pattern)
     targets = pd.factorize(dataset.y)[0]
-    cells, counts = np.unique(np.column_stack([pattern, targets]), axis=0, return_counts=True)
-    conflicts = int((np.bincount(cells[:, 0]) > 1).sum())
+    conflicts = _conflicts(pattern, targets)
+    if dataset.task == "regression":  # as classes, its values would each hold one set of copies
+        targets = np.digitize(dataset.y, np.quantile(dataset.y, [0.25, 0.5, 0.75]), right=True)
+    counts = np.unique(np.column_stack([pattern, targets]), axis=0, return_counts=True)[1]
     are_copies = (
         not independent
         and len(sizes) >= _FEWEST_GROUPS
-        and conflicts <= (sizes > 1).sum() / 2
+        and _conflicts(pattern, targets) <= (sizes > 1).sum() / 2
         and _pairs(sizes) > _CHANCE_FACTOR * _expected_pairs(dataset.X, 0 * targets)
         and _pairs(counts) > _CHANCE_FACTOR * _expected_pairs(dataset.X, targets)
     )
     if are_copies and dataset.time is None:
         groups = _joined(groups, pattern)
     return Duplicates(groups, pattern, conflicts, bool(are_copies))
+
+
+def _conflicts(pattern: np.ndarray, targets: np.ndarray) -> int:
+    return int((pd.Series(targets).groupby(pattern).nunique() > 1).sum())
 
 
 def _joined(groups: np.ndarray | None, pattern: np.ndarray) -> np.ndarray | None:

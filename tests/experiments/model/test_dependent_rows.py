@@ -113,3 +113,11 @@ def test_rows_that_coincide_by_chance_stay_separate_cases():
     result = tune((bits, bits[:, :3].sum(axis=1) % 2), kernel="rbf", budget=20)
     assert result.estimate > 0.95
     assert "repeat by chance" in repr(result)
+
+
+def test_copies_with_a_numeric_target_are_told_from_coincidences():
+    rng = np.random.default_rng(0)
+    noise = np.tile(rng.normal(size=(60, 6)), (2, 1))[rng.permutation(120)]
+    assert tune((noise[:, 1:], noise[:, 0]), kernel="rbf", budget=20).estimate < 0.1
+    bits = rng.integers(0, 2, (200, 4))
+    assert "repeat by chance" in repr(tune((bits, bits @ [1.1, 2, 4, 8]), **QUICK))
