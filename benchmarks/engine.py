@@ -1,245 +1,253 @@
-"""Time the engine against scikit-learn's SVC, side by side, and print the tables.
+"""Time the engine side by side with its rivals, and print the tables of docs/speed.md.
 
-    python benchmarks/engine.py [DATA] [--suites search,grid,kernels,cores,large,scaling]
+    python benchmarks/engine.py [DATA] [--suites search,regression,...] [--sets a,b] [--native]
 
-DATA is a folder that holds uci121/ (default: SVMTUNE_DATA). Without one, the built-in sets are
-used. Times are CPU times on one core. Ours include the objective's set-up; SVC's are `fit` and
-`predict` alone, on a sample of the distinct points, spread evenly over the box.
+DATA is a folder that holds uci121/ and regression/ (default: SVMTUNE_DATA). Without one, built-in
+sets are used. The engine is compiled for AVX2 where the processor has more, unless --native.
 """
 
 import argparse
 import gc
+import itertools
 import os
+import pickle
 import resource
+import subprocess
+import sys
+import sysconfig
+import tempfile
 import time
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from engine_timing import (
+    Case,
+    cpu_time,
+    print_row,
+    print_table,
+    time_ours,
+    time_reference,
+    time_search,
+)
+from llvmlite.binding import get_host_cpu_features
 from sklearn.datasets import make_classification
-from sklearn.svm import SVC
+from sklearn.metrics import r2_score
 from threadpoolctl import threadpool_limits
 
-from svmtune.evaluation import SVMObjective, compile_engine, make_preprocessor, make_svc
-from svmtune.evaluation.data import BUILT_IN, load_dataset
-from svmtune.evaluation.resampling import make_splits, single_cv
-from svmtune.experiments.spaces import make_space
-from svmtune.tuners import make_tuner, run_search
+from svmtune.evaluation import SVMObjective, compile_engine
 
-TUNED_ON = (
-    "wine conn-bench-sonar-mines-rocks libras ilpd-indian-liver pima statlog-vehicle "
-    "statlog-german-credit yeast statlog-image spambase"
-)
-HELD_OUT = (
-    "glass ionosphere arrhythmia soybean oocytes_merluccius_states_2f contrac steel-plates "
-    "cardiotocography-10clases ozone waveform"
-)
-LARGE = "pendigits nursery magic"
 TUNERS = ("ga", "pso", "eda", "random", "grid")
-LIBSVM_GRID = np.array([(c, g) for c in range(-5, 16, 2) for g in range(-15, 4, 2)], dtype=float)
+LIBSVM_COSTS, LIBSVM_GAMMAS = np.arange(-5.0, 16, 2), np.arange(-15.0, 4, 2)
+LIBSVM_GRID = np.array(list(itertools.product(LIBSVM_COSTS, LIBSVM_GAMMAS)))
+LOW, HIGH = np.array([-2, -15, -8]), np.array([15, 3, 0])
 
 
-@dataclass
-class Case:
-    name: str
-    is_held_out: bool
-    X: Any
-    y: np.ndarray
-
-    def describe(self) -> dict[str, Any]:
-        shape = f"{len(self.y)} × {self.X.shape[1]}, {len(set(self.y))}"
-        return {"set": self.name, "rows × columns, classes": shape}
-
-    def single_cv(self) -> list[Any]:
-        """All ten splits of a small set. A ratio needs no more than one of a large one."""
-        return [split[:2] for split in single_cv(self.y)][: 10 if len(self.y) <= 1000 else 1]
-
-    def sample_size(self) -> int:
-        return 60 if len(self.y) <= 500 else 30 if len(self.y) <= 2000 else 14
-
-
-def cpu_time(work: Callable[[], Any]) -> tuple[float, Any]:
-    began = time.process_time()
-    result = work()
-    return time.process_time() - began, result
-
-
-def spread_sample(points: np.ndarray, size: int) -> np.ndarray:
-    """Every so many points along a path that snakes through bands of gamma."""
-    band = np.argsort(np.argsort(points[:, -1], kind="stable")) * round(size**0.5) // len(points)
-    order = np.lexsort((points[:, 0] * (-1) ** band, band))
-    size = min(size, len(points))
-    return points[order[((np.arange(size) + 0.5) * len(points) / size).astype(int)]]
-
-
-def time_svc(
-    case: Case, objective: SVMObjective, points: np.ndarray, size: int, model_class: Any = SVC
-) -> tuple[float, np.ndarray]:
-    """SVC's time for all points and splits, and whether each sampled prediction equals ours."""
-    points, seconds, agreements = np.unique(points, axis=0), [], []
-    for number, point in enumerate(spread_sample(points, size)):
-        split = number % len(objective.splits)
-        train, validation = objective.splits[split]
-        scaler = make_preprocessor(case.X).fit(case.X[train])
-        rows, held_out = scaler.transform(case.X[train]), scaler.transform(case.X[validation])
-        model = model_class(**make_svc(objective.kernel.name, point).get_params())
-        began = time.process_time()
-        labels = model.fit(rows, case.y[train]).predict(held_out)
-        seconds.append(time.process_time() - began)
-        agreements.append(labels == objective.predict(point)[split])
-    return np.mean(seconds) * len(points) * len(objective.splits), np.concatenate(agreements)
-
-
-def time_ours(case: Case, splits: Any, calls: Any, **options: Any) -> tuple[float, SVMObjective]:
-    def work() -> SVMObjective:
-        objective = SVMObjective(case.X, case.y, splits, **options)
-        for points in calls:
-            objective(points)
-        return objective
-
-    return cpu_time(work)
-
-
-def time_search(case: Case, splits: Any, tuner: str) -> tuple[float, SVMObjective, np.ndarray]:
-    """The time inside the objective during a real search, and the distinct points in order."""
-    setting_up, objective = time_ours(case, splits, [])
-    seconds, batches = [setting_up], []
-
-    def record(points: np.ndarray) -> np.ndarray:
-        spent, scores = cpu_time(lambda: objective(points))
-        seconds.append(spent)
-        batches.append(points)
-        return scores
-
-    run_search(make_tuner(tuner), record, make_space("rbf"), 2500, np.random.default_rng(0))
-    return sum(seconds), objective, np.concatenate(batches)
-
-
-def equal_share(agreements: list[np.ndarray]) -> str:
-    return f"{np.concatenate(agreements).mean():.3%}"
+def equal_share(agreements: list[np.ndarray]) -> dict[str, str]:
+    pooled = np.concatenate(agreements)
+    return {"Equal": f"{pooled.mean():.2%}"} if len(pooled) else {}
 
 
 def search_row(case: Case) -> dict[str, Any]:
-    splits, row, agreements, shares = case.single_cv(), {}, [], []
+    splits, row, agreements = case.few_splits(), {}, []
+    sample = (60 if len(case.y) <= 500 else 30) // (3 if case.task == "regression" else 1)
     for tuner in TUNERS:
-        ours, objective, points = time_search(case, splits, tuner)
-        theirs, agreed = time_svc(case, objective, points, case.sample_size())
+        ours, objective, batches = time_search(case, splits, tuner)
+        theirs, agreed = time_reference(case, objective, np.concatenate(batches), sample)
         row[tuner] = theirs / ours
         agreements.append(agreed)
-        shares.append(ours / time_ours(case, splits, points)[0])
-    return row | {"one call each": f"{min(shares):.2f}", "equal": equal_share(agreements)}
+    return row | {"All five": np.exp(np.log(list(row.values())).mean())} | equal_share(agreements)
+
+
+def agreement_row(case: Case) -> dict[str, Any]:
+    """Over the box and at its corners: how far we are from SVR, and SVR from itself."""
+    corners = list(itertools.product(*zip(LOW, HIGH, strict=True)))
+    points = np.vstack([corners, np.random.default_rng(0).uniform(LOW, HIGH, (16, 3))])
+    (split,) = splits = case.splits("kf5")[:1]
+    objective, truth, gaps = time_ours(case, splits, [points])[1], case.y[split[1]], []
+    for point in points:
+        usual, tight = (
+            case.reference(point, split, tol=tol, max_iter=-1)[1] for tol in (1e-3, 1e-4)
+        )
+        gaps.append(
+            [
+                (np.std(values - usual) + abs(np.mean(values - usual))) / case.y.std()
+                for values in (objective.predict(point)[0], tight)
+            ]
+            + [
+                abs(r2_score(truth, values) - r2_score(truth, usual))
+                for values in (objective.predict(point)[0], tight)
+            ]
+        )
+    names = "Largest gap", "`SVR`'s own", "In R²", "`SVR`'s own in R²"
+    return {name: f"{gap:.4f}" for name, gap in zip(names, np.max(gaps, axis=0), strict=True)}
+
+
+def masks_row(case: Case) -> dict[str, Any]:
+    rng, splits = np.random.default_rng(0), case.splits("kf5")
+    points = np.c_[rng.uniform(LOW[:2], HIGH[:2], (300, 2)), rng.random((300, case.X.shape[1]))]
+    points = points[(points[:, 2:] >= 0.5).any(axis=1)]
+    ours, objective = time_ours(case, splits, np.array_split(points, 3), features="mask")
+    theirs, agreed = time_reference(case, objective, points, 60)
+    return {"`SVC`": theirs / ours} | equal_share([agreed])
+
+
+def time_liquid(case: Case) -> float | None:
+    """liquidSVM 1.0.1 asks for a variable that Python has renamed."""
+    sysconfig.get_config_vars()["SO"] = sysconfig.get_config_var("EXT_SUFFIX")
+    try:
+        from liquidSVM import mcSVM
+    except ImportError:
+        return None
+    X, y = (
+        (case.X - case.X.mean(axis=0)) / (case.X.std(axis=0) + 1e-12),
+        np.unique(case.y, return_inverse=True)[1] * 1.0,
+    )
+    grid = {"c_values": list(2**LIBSVM_COSTS), "gammas": list(2 ** (-LIBSVM_GAMMAS / 2))}
+    return cpu_time(
+        lambda: mcSVM(X, y, mcType="AvA_hinge", useCells=False, threads=1, folds=5, **grid)
+    )[0]
 
 
 def grid_row(case: Case) -> dict[str, Any]:
-    ours, objective = time_ours(case, "kf5", [LIBSVM_GRID])
-    theirs, agreed = time_svc(case, objective, LIBSVM_GRID, 110 if len(case.y) <= 2500 else 37)
-    return {"11 × 10 grid": theirs / ours, "equal": equal_share([agreed])}
-
-
-def kernels_row(case: Case) -> dict[str, Any]:
-    splits, row, agreements = make_splits("kf5", case.y)[:1], {}, []
-    for kernel, count in (("linear", 100), ("poly", 500)):
-        space = make_space(kernel)
-        points = space.from_unit(np.random.default_rng(0).random((count, space.dimensions)))
-        ours, objective = time_ours(case, splits, [points], kernel=kernel)
-        theirs, agreed = time_svc(case, objective, points, case.sample_size())
-        row[kernel] = theirs / ours
-        agreements.append(agreed)
-    return row | {"equal": equal_share(agreements)}
+    ours, objective = time_ours(case, case.splits("kf5"), [LIBSVM_GRID])
+    theirs, agreed = time_reference(case, objective, LIBSVM_GRID, 37 if len(case.y) <= 2500 else 13)
+    liquid = time_liquid(case) if len(set(case.y)) <= 30 else None
+    row = {"Seconds": f"{ours:.2f}", "`SVC`": theirs / ours}
+    return row | {"liquidSVM": f"{liquid / ours:.1f}×" if liquid else ""} | equal_share([agreed])
 
 
 def cores_row(case: Case) -> dict[str, Any]:
-    points = np.random.default_rng(0).uniform([-2, -15], [15, 3], (500, 2))
-    seconds, scores = [], []
-    for jobs in (1, 2):
-        began = time.perf_counter()
-        scores.append(SVMObjective(case.X, case.y, "kf5", jobs=jobs)(points))
-        seconds.append(time.perf_counter() - began)
-    return {"two cores": seconds[0] / seconds[1], "same scores": np.array_equal(*scores)}
+    row, is_same = {}, True
+    scattered = np.random.default_rng(0).uniform(LOW[:2], HIGH[:2], (400, 2))
+    for name, points in (("400 random points", scattered), ("11 × 10 grid", LIBSVM_GRID)):
+        seconds, scores = [], []
+        for jobs in (1, 2):
+            began = time.perf_counter()
+            scores.append(case.objective(case.splits("kf5")[:1], jobs=jobs)(points))
+            seconds.append(time.perf_counter() - began)
+        row[name], is_same = seconds[0] / seconds[1], is_same and np.array_equal(*scores)
+    return row | {"Same scores": "yes" if is_same else "no"}
 
 
-def large_row(case: Case) -> dict[str, Any]:
-    ours, objective = time_ours(case, make_splits("kf5", case.y)[:1], [LIBSVM_GRID])
-    theirs, agreed = time_svc(case, objective, LIBSVM_GRID, 9)
-    row = {"seconds a fold": f"{ours:.1f}", "SVC": theirs / ours}
-    try:
-        import daal4py
-        from sklearnex.svm import SVC as IntelSVC
-    except ImportError:
-        return row | {"equal": equal_share([agreed])}
-    daal4py.daalinit(1)
-    row["intelex"] = time_svc(case, objective, LIBSVM_GRID, 9, IntelSVC)[0] / ours
-    return row | {"equal": equal_share([agreed])}
+def checkout_row(python: str, case: Case) -> dict[str, Any]:
+    """Our speed over another checkout's, on the same points."""
+    splits, row, equal = case.few_splits(), {}, []
+    for tuner in ("pso", "random"):
+        given = pickle.dumps(
+            (case.X, case.y, [tuple(s) for s in splits], time_search(case, splits, tuner)[2])
+        )
+        script = Path(__file__).with_name("engine_replay.py")
+        (ours, scores), (theirs, their_scores) = (
+            pickle.loads(subprocess.check_output([interpreter, script], input=given))
+            for interpreter in (sys.executable, python)
+        )
+        row[tuner] = theirs / ours
+        equal.append(np.isclose(scores, their_scores, rtol=0, atol=1e-12))
+    return row | equal_share(equal)
 
 
-def scaling_row(rows: int) -> dict[str, Any]:
+def size_row(rows: int) -> dict[str, Any]:
     X, y = make_classification(
-        rows, 12, n_informative=6, class_sep=1.5, flip_y=0.02, random_state=0
+        rows, 12, n_informative=6, class_sep=1.5, flip_y=0.04, random_state=0
     )
+    split = np.arange(rows // 5, rows), np.arange(rows // 5)
     compile_engine()
-    objective = SVMObjective(X, y, "kf2")
-    space, rng = make_space("rbf"), np.random.default_rng(0)
-    seconds, _ = cpu_time(lambda: run_search(make_tuner("auto"), objective, space, 25, rng))
+    seconds, _ = cpu_time(lambda: SVMObjective(X, y, [split])([3, -3]))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    return {"rows": rows, "seconds": f"{seconds:.1f}", "peak GiB": f"{peak:.2f}"}
+    return {"Rows": rows, "Seconds": f"{seconds:.1f}", "Peak GiB": f"{peak:.2f}"}
 
 
-def print_row(row: dict[str, Any], with_header: bool = False) -> None:
-    if with_header:
-        print("", "| " + " | ".join(row) + " |", "|" + " --- |" * len(row), sep="\n")
-    cells = [
-        f"{cell:.{2 if cell < 3 else 0}f}×" if isinstance(cell, float) else str(cell)
-        for cell in row.values()
-    ]
-    print("| " + " | ".join(cells) + " |", flush=True)
+def print_sizes() -> None:
+    for number, rows in enumerate((20_000, 60_000, 200_000)):
+        # A process of its own for each size, since a peak of memory cannot be reset.
+        with ProcessPoolExecutor(1, get_context("spawn"), threadpool_limits, (1,)) as pool:
+            print_row(pool.submit(size_row, rows).result(), with_header=not number)
 
 
-def print_table(cases: list[Case], measure: Callable[[Case], dict[str, Any]]) -> None:
-    for is_held_out in sorted({case.is_held_out for case in cases}):
-        rows: list[dict[str, Any]] = []
-        for case in (case for case in cases if case.is_held_out == is_held_out):
-            rows.append(case.describe() | measure(case))
-            print_row(rows[-1], with_header=len(rows) == 1)
-        means = np.exp(np.log(pd.DataFrame(rows).select_dtypes(float)).mean()).to_dict()
-        title = f"geometric mean, {'held out' if is_held_out else 'tuned on'}"
-        print_row(dict.fromkeys(rows[0], "") | {"set": title} | means)
+def print_first_use() -> None:
+    command, seconds = (
+        [sys.executable, "-c", "from svmtune.evaluation import compile_engine as c; c()"],
+        [],
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        for _ in range(2):
+            before = sum(os.times()[2:4])
+            subprocess.run(command, env=os.environ | {"NUMBA_CACHE_DIR": folder}, check=True)
+            seconds.append(sum(os.times()[2:4]) - before)
+    print(f"\nThe first use takes {seconds[0] - seconds[1]:.1f} s more than the second.")
 
 
-def load_cases(folder: Path | None, names: list[str]) -> list[Case]:
-    cases = []
-    for name in names:
-        data = load_dataset(folder / "uci121" / f"{name}.csv.gz" if folder else name)
-        X = pd.get_dummies(data.X).to_numpy(float)
-        cases.append(Case(name, name not in TUNED_ON.split(), X, np.asarray(data.y)))
-    return cases
+SEARCHED = (
+    "ionosphere ecoli dermatology balance-scale credit-approval oocytes_merluccius_states_2f car "
+    "steel-plates cardiotocography-10clases ozone",
+    "wine conn-bench-sonar-mines-rocks glass libras soybean pima statlog-vehicle "
+    "statlog-german-credit yeast statlog-image",
+)
+# Each suite's measurement, its task, the sets that are held out, and those it was developed on.
+SUITES: dict[str, tuple[Any, str, str, str]] = {
+    "search": (search_row, "classification", *SEARCHED),
+    "regression": (
+        search_row,
+        "regression",
+        "slump cpu tecator-fat forest-fires fish-toxicity laser insurance",
+        "servo yacht auto-mpg real-estate concrete",
+    ),
+    "agreement": (agreement_row, "regression", "slump cpu tecator-fat", "servo yacht"),
+    "masks": (
+        masks_row,
+        "classification",
+        "parkinsons ionosphere musk-1 credit-approval statlog-vehicle",
+        "wine conn-bench-sonar-mines-rocks libras arrhythmia statlog-german-credit 1000x300",
+    ),
+    "wide": (masks_row, "classification", "", "60x5000"),
+    "grid": (
+        grid_row,
+        "classification",
+        "car steel-plates waveform plant-texture",
+        "pima statlog-image abalone page-blocks spambase magic@6000 plant-margin",
+    ),
+    "cores": (cores_row, "classification", "ozone waveform", "statlog-german-credit statlog-image"),
+    "checkout": (checkout_row, "classification", "ionosphere car", "wine libras pima"),
+}
+BUILT_IN = {"classification": "iris wine breast-cancer", "regression": "diabetes"}
+OTHERS = {"sizes": print_sizes, "first-use": print_first_use}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("data", nargs="?", type=Path, default=os.environ.get("SVMTUNE_DATA"))
-    parser.add_argument("--suites", default="search,grid,kernels,cores,large,scaling")
-    parser.add_argument("--sets", help="names of sets in uci121/, separated by commas")
+    parser.add_argument("--suites", default=",".join([*SUITES, *OTHERS]), help="%(default)s")
+    parser.add_argument("--sets", help="names of sets, separated by commas")
+    parser.add_argument("--native", action="store_true", help="use all of this processor")
+    parser.add_argument("--against", metavar="PYTHON", help="another checkout's, for 'checkout'")
     arguments = parser.parse_args()
-    usual = f"{TUNED_ON} {HELD_OUT}".split() if arguments.data else list(BUILT_IN)
-    chosen = arguments.sets.split(",") if arguments.sets else None
-    measures = {"search": search_row, "grid": grid_row, "kernels": kernels_row, "cores": cores_row}
+    if not arguments.native and get_host_cpu_features().get("avx512f"):
+        os.environ.update(NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="+avx2,+fma")
     compile_engine()
     gc.freeze()  # one full collection of the libraries' objects outlasts a small set's whole search
     for suite in arguments.suites.split(","):
-        if suite == "scaling":
-            for number, rows in enumerate((6_000, 18_000, 60_000)):
-                # A process of its own for each size, since a peak of memory cannot be reset.
-                with ProcessPoolExecutor(1, get_context("spawn"), threadpool_limits, (1,)) as pool:
-                    print_row(pool.submit(scaling_row, rows).result(), with_header=not number)
-        elif suite != "large":
-            print_table(load_cases(arguments.data, chosen or usual), measures[suite])
-        elif arguments.data:
-            print_table(load_cases(arguments.data, chosen or LARGE.split()), large_row)
+        if suite == "checkout" and not arguments.against:
+            continue
+        print(f"\n## {suite}")
+        if suite in OTHERS:
+            OTHERS[suite]()
+            continue
+        measure, task, held_out, developed_on = SUITES[suite]
+        names = {"held out": held_out, "developed on": developed_on}
+        if arguments.sets or not arguments.data:
+            names = {"all": (arguments.sets or BUILT_IN[task]).replace(",", " ")}
+        groups = {
+            title: [Case.load(arguments.data, name, task) for name in sets.split()]
+            for title, sets in names.items()
+            if sets
+        }
+        print_table(groups, partial(measure, arguments.against) if suite == "checkout" else measure)
 
 
 if __name__ == "__main__":

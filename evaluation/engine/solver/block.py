@@ -13,7 +13,7 @@ from svmtune.evaluation.engine.native.lanes import load, permute, store
 from svmtune.evaluation.engine.native.loops import fill
 from svmtune.evaluation.engine.native.pointers import at
 from svmtune.evaluation.engine.native.structs import Floats, Ints
-from svmtune.evaluation.engine.problems.decisions import VALUE_EFFORT
+from svmtune.evaluation.engine.solver.kernel_rows import VALUE_EFFORT, keep_rows
 from svmtune.evaluation.engine.solver.state import KEPT_VALUES, Solver, WorkingSet
 
 
