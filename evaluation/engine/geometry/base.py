@@ -40,6 +40,7 @@ from svmtune.evaluation.engine.native.structs import LINE, WIDTH, Doubles, Float
 # in single precision if no value lies further from the centre than this many widths of the kernel.
 SINGLE_REACH = 300.0
 # With this many features, copying a value across the diagonal is quicker than computing it.
+# A large matrix needs more, since its columns are slow to read.
 MIRRORED_FEATURES = 8
 
 
@@ -204,7 +205,7 @@ def fetch_all_rows(geometry: Geometry, stop: Ints) -> None:
     size, stride = geometry.training_columns, geometry.stride
     if geometry.cached or geometry.is_sparse or not caches_all(geometry):
         return
-    if geometry.dense.used < MIRRORED_FEATURES * (1 + geometry.is_single):
+    if geometry.dense.used < MIRRORED_FEATURES * (1 + geometry.is_single) * (1 + size / 1024):
         return
     matrix = at(geometry.cache, GROUP * stride)
     for top in range(0, size, GROUP):

@@ -1,20 +1,27 @@
-"""Eight numbers at a time: a Numba type for LLVM's vectors, with NumPy-like operations.
+"""Eight numbers at a time, with NumPy-like operations.
 
 Loops here are often a few dozen elements long, where an auto-vectorised loop spends most of its
 time in checks and remainders. Arrays are padded to whole vectors instead, and LLVM maps a vector to
 the registers that the processor has. Sums keep one fixed order, so results repeat bit for bit.
-A scalar operand is converted to the type of the lanes and repeated.
 """
 
-import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
 
+from svmtune.evaluation.engine.native.lanes_type import (
+    LANE,
+    LanesType,
+    arithmetic,
+    choose,
+    constant_lanes,
+    first_lanes,
+    operands,
+    spread,
+)
 from svmtune.evaluation.engine.native.pointers import WORD, intrinsic, kept_apart
 from svmtune.evaluation.engine.native.structs import LINE, WIDTH
 from svmtune.evaluation.engine.native.target import processor
@@ -25,100 +32,11 @@ Lanes: TypeAlias = Any
 HAS_WIDE_REGISTERS = "+avx512f" in processor()[1]
 
 
-class LanesType(types.Type):
-    def __init__(self, element: Any, count: int = WIDTH) -> None:
-        self.element, self.count = element, count
-        super().__init__(name=f"Lanes({element}x{count})")
-
-
-@register_model(LanesType)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: LanesType) -> None:
-        element = manager.lookup(kind.element).get_value_type()
-        super().__init__(manager, kind, ir.VectorType(element, kind.count))
-
-
-_INDEX = ir.IntType(32)
-
-
-def _indices(values: Any) -> Any:
-    return ir.Constant(ir.VectorType(_INDEX, len(values)), list(values))
-
-
-def _first_lanes(*kinds: Any) -> Any:
-    return next((kind for kind in kinds if isinstance(kind, LanesType)), None)
-
-
-def _spread(context: Any, builder: Any, value: Any, given: Any, wanted: LanesType) -> Any:
-    if isinstance(given, LanesType):
-        return value
-    empty = ir.Constant(context.get_value_type(wanted), ir.Undefined)
-    scalar = context.cast(builder, value, given, wanted.element)
-    first = builder.insert_element(empty, scalar, _INDEX(0))
-    return builder.shuffle_vector(first, empty, _indices([0] * wanted.count))
-
-
-def _operands(context: Any, builder: Any, kinds: Any, values: Any, wanted: Any) -> list[Any]:
-    return [_spread(context, builder, *pair, wanted) for pair in zip(values, kinds, strict=True)]
-
-
-def _is_real(value: Any) -> bool:
-    return not isinstance(getattr(value.type, "element", value.type), ir.IntType)
-
-
-def _compare(symbol: str) -> Callable[..., Any]:
-    return lambda builder, left, right: (
-        builder.fcmp_ordered if _is_real(left) else builder.icmp_signed
-    )(symbol, left, right)
-
-
-def _arithmetic(real: str, integer: str) -> Callable[..., Any]:
-    return lambda builder, left, right: getattr(builder, real if _is_real(left) else integer)(
-        left, right
-    )
-
-
-def _choose(symbol: str) -> Callable[..., Any]:
-    return lambda builder, left, right: builder.select(
-        _compare(symbol)(builder, left, right), left, right
-    )
-
-
-def _define(operations: Any, emit: Callable[..., Any], gives_mask: bool = False) -> None:
-    def infer(left: Any, right: Any) -> Any:
-        lanes = _first_lanes(left, right)
-        return lanes and (LanesType(types.boolean, lanes.count) if gives_mask else lanes)
-
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes = _first_lanes(*signature.args)
-        return emit(builder, *_operands(context, builder, signature.args, arguments, lanes))
-
-    for operation in operations:
-        type_callable(operation)(lambda context: infer)
-        lower_builtin(operation, LanesType, LanesType)(lower)
-        lower_builtin(operation, LanesType, types.Number)(lower)
-        lower_builtin(operation, types.Number, LanesType)(lower)
-
-
-_define([operator.add, operator.iadd], _arithmetic("fadd", "add"))
-_define([operator.sub, operator.isub], _arithmetic("fsub", "sub"))
-_define([operator.mul, operator.imul], _arithmetic("fmul", "mul"))
-_define([operator.truediv], _arithmetic("fdiv", "sdiv"))
-_define([operator.and_], _arithmetic("and_", "and_"))
-_define([operator.or_], _arithmetic("or_", "or_"))
-_define([operator.lshift], _arithmetic("shl", "shl"))
-_define([operator.rshift], _arithmetic("lshr", "lshr"))
-_define([operator.gt], _compare(">"), gives_mask=True)
-_define([operator.ge], _compare(">="), gives_mask=True)
-_define([operator.lt], _compare("<"), gives_mask=True)
-_define([operator.le], _compare("<="), gives_mask=True)
-
-
 def _of_lanes_or_scalars(emit: Callable[..., Any]) -> Any:
     def pick(typing: Any, left: Any, right: Any) -> Any:
-        if lanes := _first_lanes(left, right):
+        if lanes := first_lanes(left, right):
             return lanes(left, right), lambda context, builder, signature, arguments: emit(
-                builder, *_operands(context, builder, signature.args, arguments, lanes)
+                builder, *operands(context, builder, signature.args, arguments, lanes)
             )
         kind = typing.unify_types(types.unliteral(left), types.unliteral(right))
         return kind(kind, kind), lambda _, builder, __, arguments: emit(builder, *arguments)
@@ -126,7 +44,7 @@ def _of_lanes_or_scalars(emit: Callable[..., Any]) -> Any:
     return intrinsic(pick)
 
 
-maximum, minimum = _of_lanes_or_scalars(_choose(">")), _of_lanes_or_scalars(_choose("<"))
+maximum, minimum = _of_lanes_or_scalars(choose(">")), _of_lanes_or_scalars(choose("<"))
 
 
 def _call_llvm(builder: Any, name: str, lanes: LanesType, operands: list[Any]) -> Any:
@@ -142,9 +60,9 @@ def _call_llvm(builder: Any, name: str, lanes: LanesType, operands: list[Any]) -
 @intrinsic
 def fma(typing: Any, left: Any, right: Any, addend: Any) -> Any:
     """left * right + addend, in one instruction where the processor has it."""
-    lanes = _first_lanes(left, right, addend)
+    lanes = first_lanes(left, right, addend)
     return lanes(left, right, addend), lambda context, builder, signature, arguments: _call_llvm(
-        builder, "fmuladd", lanes, _operands(context, builder, signature.args, arguments, lanes)
+        builder, "fmuladd", lanes, operands(context, builder, signature.args, arguments, lanes)
     )
 
 
@@ -182,13 +100,13 @@ load_line = _loader(lambda element: 512 // element.bitwidth)  # 8 doubles or 16 
 
 @intrinsic
 def store(typing: Any, pointer: Any, index: Any, value: Any) -> Any:
-    lanes = _first_lanes(value) or LanesType(pointer.dtype)
+    lanes = first_lanes(value) or LanesType(pointer.dtype)
     if lanes.element != pointer.dtype:
         return None
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _vector_address(context, builder, arguments[0], arguments[1], lanes)
-        vector = _spread(context, builder, arguments[2], value, lanes)
+        vector = spread(context, builder, arguments[2], value, lanes)
         kept_apart(builder.store(vector, address, align=1), "an array")
 
     return types.void(pointer, types.int64, value), build
@@ -196,7 +114,7 @@ def store(typing: Any, pointer: Any, index: Any, value: Any) -> Any:
 
 def _lane_by_lane(context: Any, builder: Any, lanes: Any, value_of: Callable[[Any], Any]) -> Any:
     vector = ir.Constant(context.get_value_type(lanes), ir.Undefined)
-    for lane in map(_INDEX, range(WIDTH)):
+    for lane in map(LANE, range(WIDTH)):
         vector = builder.insert_element(vector, value_of(lane), lane)
     return vector
 
@@ -240,7 +158,9 @@ def join(typing: Any, first: Any, second: Any) -> Any:
     """Two vectors as one, which fills a wide register where there are such."""
     return LanesType(first.element, LINE)(
         first, second
-    ), lambda _, builder, __, arguments: builder.shuffle_vector(*arguments, _indices(range(LINE)))
+    ), lambda _, builder, __, arguments: builder.shuffle_vector(
+        *arguments, constant_lanes(range(LINE))
+    )
 
 
 def _half(start: int) -> Any:
@@ -248,7 +168,7 @@ def _half(start: int) -> Any:
         return LanesType(lanes.element)(
             lanes
         ), lambda _, builder, __, arguments: builder.shuffle_vector(
-            *arguments * 2, _indices(range(start, start + WIDTH))
+            *arguments * 2, constant_lanes(range(start, start + WIDTH))
         )
 
     return intrinsic(take)
@@ -260,7 +180,7 @@ first_half, second_half = _half(0), _half(WIDTH)
 @intrinsic
 def repeat(typing: Any, scalar: Any) -> Any:
     lanes = LanesType(types.unliteral(scalar))
-    return lanes(scalar), lambda context, builder, _, arguments: _spread(
+    return lanes(scalar), lambda context, builder, _, arguments: spread(
         context, builder, arguments[0], scalar, lanes
     )
 
@@ -272,7 +192,7 @@ def zeros_like(typing: Any, lanes: Any) -> Any:
 
 def _counter(count: int) -> Any:
     def numbers(typing: Any) -> Any:
-        return LanesType(types.int32, count)(), lambda *_: _indices(range(count))
+        return LanesType(types.int32, count)(), lambda *_: constant_lanes(range(count))
 
     return intrinsic(numbers)
 
@@ -282,10 +202,10 @@ lane_numbers, line_numbers = _counter(WIDTH), _counter(LINE)
 
 @intrinsic
 def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
-    lanes = _first_lanes(chosen, otherwise) or LanesType(types.unliteral(chosen))
+    lanes = first_lanes(chosen, otherwise) or LanesType(types.unliteral(chosen))
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        options = _operands(context, builder, signature.args[1:], arguments[1:], lanes)
+        options = operands(context, builder, signature.args[1:], arguments[1:], lanes)
         return builder.select(arguments[0], *options)
 
     return lanes(mask, chosen, otherwise), build
@@ -316,9 +236,9 @@ def _reduction(emit: Callable[..., Any]) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = arguments[0]
         while (half := vector.type.count // 2) > 0:
-            parts = (_indices(range(first, first + half)) for first in (0, half))
+            parts = (constant_lanes(range(first, first + half)) for first in (0, half))
             vector = emit(builder, *(builder.shuffle_vector(vector, vector, p) for p in parts))
-        return builder.extract_element(vector, _INDEX(0))
+        return builder.extract_element(vector, LANE(0))
 
     def reduce(typing: Any, lanes: Any) -> Any:
         return lanes.element(lanes), build
@@ -326,9 +246,9 @@ def _reduction(emit: Callable[..., Any]) -> Any:
     return intrinsic(reduce)
 
 
-total = _reduction(_arithmetic("fadd", "add"))
-largest = _reduction(_choose(">"))
-smallest = _reduction(_choose("<"))
+total = _reduction(arithmetic("fadd", "add"))
+largest = _reduction(choose(">"))
+smallest = _reduction(choose("<"))
 
 
 @intrinsic
@@ -366,6 +286,6 @@ def true_places(typing: Any, bits: Any) -> Any:
         places = builder.load(
             builder.gep(builder.bitcast(table, row.as_pointer()), arguments), align=1
         )
-        return builder.zext(places, ir.VectorType(_INDEX, WIDTH))
+        return builder.zext(places, ir.VectorType(LANE, WIDTH))
 
     return LanesType(types.int32)(types.int64), build

@@ -53,7 +53,7 @@ register_model(StructType)(models.OpaqueModel)
 class _Fields(AttributeTemplate):
     key = StructType
 
-    def generic_resolve(self, struct: StructType, name: str) -> Any:
+    def generic_resolve(self, struct: StructType, name: str) -> Any:  # type: ignore[override]
         return struct.fields[name][1]
 
 

@@ -10,7 +10,7 @@ from svmtune.evaluation.engine.interface import Predictions, Setting
 from svmtune.evaluation.engine.native import machine_code
 from svmtune.evaluation.engine.problems.state import Batch, Output
 
-_EVALUATE = "svmtune.evaluation.engine.problems.fits:evaluate"
+_EVALUATE = "svmtune.evaluation.engine.problems.evaluate:evaluate"
 
 
 _address_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object)(

@@ -20,11 +20,14 @@ from svmtune.evaluation.engine.native.lanes import (
 )
 from svmtune.evaluation.engine.native.loops import add_rows, append_places, fill, round_up
 from svmtune.evaluation.engine.native.pointers import at, vectors
-from svmtune.evaluation.engine.native.structs import Doubles, Ints
+from svmtune.evaluation.engine.native.structs import WIDTH, Doubles, Ints
+from svmtune.evaluation.engine.problems.contenders import elect_among_contenders
 from svmtune.evaluation.engine.problems.state import Output, Predictor, Problems, Worker
-from svmtune.evaluation.engine.problems.voting import elect
+from svmtune.evaluation.engine.problems.voting import count_votes, find_leaders
 from svmtune.evaluation.engine.solver.state import ABANDON, Dual
 
+# From this many classes on, labels are found sooner without most decision values.
+MANY_CLASSES = 64
 # Base values are read this many rows ahead.
 LEAD = 4
 # The cycles that it takes to compute a kernel value in double precision, and to use it once.
@@ -147,6 +150,11 @@ def _find_sums(
     return sums
 
 
+@inlined
+def sums_all(problems: Problems, output: Output) -> bool:
+    return output.width > 0 or problems.classes < MANY_CLASSES
+
+
 @compiled
 def predict(
     worker: Worker,
@@ -162,12 +170,19 @@ def predict(
     Returns how many of their labels are in doubt.
     """
     predictor, doubtful = worker.predictor, 0
+    if not sums_all(problems, output):
+        for done in vectors(0, rows):
+            if worker.solver.stop[0] != ABANDON:
+                labels, count = at(output.labels, place + done), minimum(WIDTH, rows - done)
+                doubtful += elect_among_contenders(worker, problems, column + done, count, labels)
+        return doubtful
     for done in range(0, rows, predictor.chunk):
         count = minimum(predictor.chunk, rows - done)
         width = round_up(count)
         sums = _find_sums(worker, problems, corrects, column + done, width)
         if not problems.is_regression:
-            doubtful += elect(problems, predictor, sums, count, at(output.labels, place + done))
+            count_votes(problems, predictor, sums, count)
+            doubtful += find_leaders(problems, predictor, count, at(output.labels, place + done))
         decisions = at(output.decisions, (place + done) * output.width)
         for problem in range(problems.count if output.width else 0):
             for row in range(count):

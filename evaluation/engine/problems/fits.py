@@ -1,12 +1,8 @@
-"""Fit and predict a batch of points on a fold: the compiled engine's top level."""
+"""Fit all of a fold's problems at one point, and check each result."""
 
 import math
 
-import numpy as np
-
-from svmtune.evaluation.engine.geometry.base import fetch_all_rows, set_factors
-from svmtune.evaluation.engine.geometry.state import DECAY, Geometry
-from svmtune.evaluation.engine.geometry.transform import set_parameters
+from svmtune.evaluation.engine.geometry.state import DECAY
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     largest,
@@ -17,16 +13,15 @@ from svmtune.evaluation.engine.native.lanes import (
     smallest,
     where,
 )
-from svmtune.evaluation.engine.native.loops import copy, round_up
-from svmtune.evaluation.engine.native.pointers import at, found_at, vectors
-from svmtune.evaluation.engine.problems.decisions import find_changes, predict
+from svmtune.evaluation.engine.native.loops import copy
+from svmtune.evaluation.engine.native.pointers import at, vectors
+from svmtune.evaluation.engine.problems.decisions import find_changes
 from svmtune.evaluation.engine.problems.duals import select_problem
-from svmtune.evaluation.engine.problems.state import Batch, Problems, Worker
+from svmtune.evaluation.engine.problems.state import Problems, Worker
 from svmtune.evaluation.engine.solver.dual import find_bias, start_from_zero
 from svmtune.evaluation.engine.solver.rounds import allow_effort, must_stop, solve
 from svmtune.evaluation.engine.solver.state import ABANDON, TOLERANCE, Dual, Solver
 from svmtune.evaluation.engine.solver.vanishing import has_vanished, replay_libsvm
-from svmtune.evaluation.engine.starts.neighbours import place_point
 from svmtune.evaluation.engine.starts.state import Point
 from svmtune.evaluation.engine.starts.warm_start import (
     archive_point,
@@ -36,9 +31,7 @@ from svmtune.evaluation.engine.starts.warm_start import (
     warm_start,
 )
 
-# Where the tolerance leaves more than this share of the labels in doubt, the score could depend on
-# the start, and so on the tuner. Such fits are solved more tightly.
-DOUBTFUL_SHARE = 0.005
+# For the problems that leave labels in doubt.
 TIGHT_TOLERANCE = 1e-6
 
 
@@ -85,7 +78,7 @@ def _fit(
 
 
 @inlined
-def _cost_ratio(problems: Problems, point: Point) -> float:
+def cost_ratio(problems: Problems, point: Point) -> float:
     """The point's C over that of the solutions at hand, if they are of its kernel; else 0."""
     is_same = (
         problems.last_C > 0.0
@@ -97,49 +90,43 @@ def _cost_ratio(problems: Problems, point: Point) -> float:
 
 
 @compiled
-def _fit_all(worker: Worker, problems: Problems, tighten: bool, for_ranking: bool) -> None:
-    solver, planner, archive = worker.solver, worker.planner, problems.archive
-    point, ratio = planner.point, _cost_ratio(problems, planner.point)
+def fit_all(worker: Worker, problems: Problems, tighten: bool, for_ranking: bool) -> bool:
+    """Fit each problem, or with `tighten` the doubtful ones again. False if none changes."""
+    solver, planner, archive, doubts = (
+        worker.solver,
+        worker.planner,
+        problems.archive,
+        worker.predictor.is_doubtful,
+    )
+    point, ratio, is_new = planner.point, cost_ratio(problems, planner.point), False
+    corrects_sums = ratio > 0.0 and problems.summed_rows > 0 and not tighten
     problems.matrix_key += 0 if ratio else problems.count
     for problem in range(problems.count):
-        is_sound = problems.violation[problem] <= TOLERANCE
-        is_doubtful, worker.predictor.is_doubtful[problem] = (
-            worker.predictor.is_doubtful[problem],
+        is_sound, is_doubtful, doubts[problem] = (
+            problems.violation[problem] <= TOLERANCE,
+            doubts[problem],
             0,
         )
         if solver.stop[0] == ABANDON or (tighten and not (is_doubtful and is_sound)):
             continue
         select_problem(solver, problems, problem, point)
         start, holds = problems.starts[problem], ratio >= 1.0 and problems.peak[problem] < 1.0
-        if ratio and not tighten:
+        if corrects_sums:
             copy(solver.dual.beta, at(problems.earlier_beta, start), solver.dual.size)
         if not (tighten or holds or (ratio and follow_cost(solver.dual, ratio))):
             warm_start(solver, archive, planner, problem, start, ratio == 0.0)
-        if (
-            tighten
-            or for_ranking
-            or not (holds and is_sound and point.epsilon == problems.last_epsilon)
-        ):
+        stays = holds and is_sound and point.epsilon == problems.last_epsilon
+        if tighten or for_ranking or not stays:
             _fit(solver, problems, problem, tighten, for_ranking)
-        if ratio and not tighten:
+            is_new = True
+        if corrects_sums:
             find_changes(problems, solver.dual, problem, ratio)
         problems.peak[problem] = archive_solution(archive, solver.dual, problem, start)
+    return is_new
 
 
 @inlined
-def _go_to_point(worker: Worker, batch: Batch, number: int) -> None:
-    solver, planner, point = worker.solver, worker.planner, worker.planner.point
-    numbers, factors = at(batch.numbers, 4 * number), at(batch.factors, 2 * number)
-    point.C, point.gamma, point.epsilon = numbers[0], numbers[1], numbers[3]
-    point.degree, point.factors_key = np.int64(numbers[2]), factors[0]
-    set_parameters(solver.transformation, point.gamma, point.degree)
-    set_factors(solver.geometry, found_at(factors[1], numbers), point.factors_key, point.gamma)
-    place_point(point, solver.geometry.spread)
-    planner.general.count = planner.separable.count = -1
-
-
-@inlined
-def _remember_point(worker: Worker, problems: Problems) -> None:
+def remember_point(worker: Worker, problems: Problems) -> None:
     point, worst, peak = worker.planner.point, 0.0, 0.0
     for problem in range(problems.count):
         worst, peak = (
@@ -155,52 +142,3 @@ def _remember_point(worker: Worker, problems: Problems) -> None:
     else:
         archive_point(problems.archive, point, peak)
     problems.unconverged += worst > TOLERANCE and not worker.solver.stop[0]
-
-
-def evaluate(
-    worker: Worker,
-    batch: Batch,
-    geometry: Geometry,
-    problems: Problems,
-    first: int,
-    last: int,
-    is_solved: int,
-) -> None:
-    """Fit the batch's points from first to last and predict; or, if `is_solved`, only predict."""
-    solver, validation, test = worker.solver, batch.validation, batch.test
-    solver.geometry, column, rows = geometry, geometry.training_columns, problems.validation_rows
-    for_ranking = validation.width > 0 and not problems.is_regression
-    for turn in range(first, last):
-        number = batch.order[turn]
-        _go_to_point(worker, batch, number)
-        if not is_solved and 3 * problems.support >= geometry.training_columns * (
-            geometry.factors_key != 0
-        ):
-            fetch_all_rows(geometry, solver.stop)
-        summed = problems.summed_rows if _cost_ratio(problems, worker.planner.point) else 0
-        for attempt in range(2):
-            if not is_solved:
-                _fit_all(worker, problems, attempt > 0, for_ranking)
-            place = number * validation.rows + problems.first_validation
-            doubtful = predict(worker, problems, summed > 0, column, rows, validation, place)
-            if doubtful <= DOUBTFUL_SHARE * rows or solver.stop[0]:
-                break
-            summed = 0
-        problems.summed_rows = problems.keeps_sums * (rows + problems.test_rows * (test.rows > 0))
-        if test.rows:
-            worker.test_effort -= solver.effort
-            place = number * test.rows + problems.first_test
-            predict(
-                worker,
-                problems,
-                summed > rows,
-                column + round_up(rows),
-                problems.test_rows,
-                test,
-                place,
-            )
-            worker.test_effort += solver.effort
-        if not is_solved:
-            _remember_point(worker, problems)
-        if solver.stop[0]:
-            return

@@ -87,6 +87,7 @@ class Layout:
             test_rows=self.test_rows,
             labels=self.labels,
             class_starts=np.cumsum([0, *widths]),
+            class_sizes=self.sizes,
             first_class=pairing.first,
             second_class=pairing.second,
             starts=starts,
@@ -173,7 +174,8 @@ def make_worker(layouts: Sequence[Layout], formula: Formula, stop: np.ndarray) -
         listed=tile + 1,
         start_of=rows,
         **dict.fromkeys(("votes", "doubtful_wins", "doubtful_losses"), classes * chunk),
-        winners=chunk,
+        leaders=chunk,
+        has_played=padded(classes),
         rivals=classes,
         support=rows + 2 * WIDTH,
         is_doubtful=problems,
@@ -182,5 +184,5 @@ def make_worker(layouts: Sequence[Layout], formula: Formula, stop: np.ndarray) -
     return Worker(
         solver=make_solver(transformation, most("largest_problem"), stop),
         planner=make_planner(),
-        predictor=predictor.reserve(values=tile * chunk, sums=problems * chunk),
+        predictor=predictor.reserve(values=max(tile * chunk, rows * WIDTH), sums=problems * chunk),
     )

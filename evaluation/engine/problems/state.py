@@ -16,6 +16,7 @@ class Problems(Struct):
     classes: int
     labels: Ints
     class_starts: Longs
+    class_sizes: Longs  # without the padding
     weights: Doubles  # by training row
     targets: Doubles  # 1 for classes
     count: int
@@ -71,7 +72,8 @@ class Predictor(Struct):
     votes: Doubles  # [class][lane]
     doubtful_wins: Doubles  # the votes that the solver's tolerance could turn
     doubtful_losses: Doubles
-    winners: Ints
+    leaders: Ints  # by row
+    has_played: Ints  # by class
     is_doubtful: Ints  # by problem
 
 

@@ -29,16 +29,28 @@ def _count_in(counts: Doubles, place: int, mask: Lanes) -> None:
 
 
 @inlined
-def _note_doubts(predictor: Predictor, decision: Lanes, is_close: Lanes, a: int, b: int) -> None:
-    for_a, for_b = is_close & (decision > 0.0), is_close & (decision <= 0.0)
-    _count_in(predictor.doubtful_wins, a, for_a)
-    _count_in(predictor.doubtful_losses, b, for_a)
-    _count_in(predictor.doubtful_wins, b, for_b)
-    _count_in(predictor.doubtful_losses, a, for_b)
+def note_doubts(
+    problems: Problems,
+    predictor: Predictor,
+    problem: int,
+    decision: Lanes,
+    rows: int,
+    a: int,
+    b: int,
+) -> None:
+    """Count the votes of the first rows that are too close to call, for the classes at a and b."""
+    is_close = absolute(decision) < problems.violation[problem]
+    if true_lanes(is_close) and true_lanes(is_close & (lane_numbers() < rows)):
+        predictor.is_doubtful[problem] = True
+        for_a, for_b = is_close & (decision > 0.0), is_close & (decision <= 0.0)
+        _count_in(predictor.doubtful_wins, a, for_a)
+        _count_in(predictor.doubtful_losses, b, for_a)
+        _count_in(predictor.doubtful_wins, b, for_b)
+        _count_in(predictor.doubtful_losses, a, for_b)
 
 
-@inlined
-def _count_votes(problems: Problems, predictor: Predictor, sums: Doubles, rows: int) -> None:
+@compiled
+def count_votes(problems: Problems, predictor: Predictor, sums: Doubles, rows: int) -> None:
     votes, width = predictor.votes, round_up(rows)
     for own in range(problems.classes):
         # A class starts with the votes of all pairs that it comes second in.
@@ -47,26 +59,18 @@ def _count_votes(problems: Problems, predictor: Predictor, sums: Doubles, rows: 
     fill(predictor.doubtful_losses, problems.classes * width, 0.0)
     for problem in range(problems.count):
         a, b = problems.first_class[problem] * width, problems.second_class[problem] * width
-        own_sums, bias, violation = (
-            at(sums, problem * width),
-            problems.bias[problem],
-            problems.violation[problem],
-        )
+        own_sums, bias = at(sums, problem * width), problems.bias[problem]
         for first in vectors(0, width):
             decision = fma(load(own_sums, first), PREDICTION_UNIT, bias)
             won = where(decision > 0.0, 1.0, 0.0)
             store(votes, a + first, load(votes, a + first) + won)
             store(votes, b + first, load(votes, b + first) - won)
-            is_close = absolute(decision) < violation
-            if true_lanes(is_close) and true_lanes(is_close & (lane_numbers() < rows - first)):
-                predictor.is_doubtful[problem] = True
-                _note_doubts(predictor, decision, is_close, a + first, b + first)
+            note_doubts(problems, predictor, problem, decision, rows - first, a + first, b + first)
 
 
 @compiled
-def elect(problems: Problems, predictor: Predictor, sums: Doubles, rows: int, labels: Ints) -> int:
-    """Label some rows. Returns how many of the labels are in doubt."""
-    _count_votes(problems, predictor, sums, rows)
+def find_leaders(problems: Problems, predictor: Predictor, rows: int, labels: Ints) -> int:
+    """Label rows by their votes. Returns how many of the labels are in doubt."""
     doubtful = 0
     for first in vectors(0, rows):
         most = surely = rival = winner_at_most = repeat(-1.0)
@@ -78,11 +82,11 @@ def elect(problems: Problems, predictor: Predictor, sums: Doubles, rows: int, la
             rival = maximum(rival, where(leads, winner_at_most, at_most))
             winner_at_most = where(leads, at_most, winner_at_most)
             surely, doubts = where(leads, count - wins, surely), doubts + wins
-            most, winner = maximum(count, most), where(leads, problems.labels[own], winner)
-        store(predictor.winners, first, winner)
+            most, winner = maximum(count, most), where(leads, own, winner)
+        store(predictor.leaders, first, winner)
         doubtful += count_true(
             true_lanes((rival >= surely) & (doubts > 0.0) & (lane_numbers() < rows - first))
         )
     for row in range(rows):
-        labels[row] = predictor.winners[row]
+        labels[row] = problems.labels[predictor.leaders[row]]
     return doubtful

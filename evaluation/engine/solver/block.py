@@ -9,12 +9,16 @@ from svmtune.evaluation.engine.geometry.base import (
 from svmtune.evaluation.engine.geometry.dense import choose_columns
 from svmtune.evaluation.engine.geometry.transform import gather_values, training_values
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
-from svmtune.evaluation.engine.native.lanes import load, permute, store
-from svmtune.evaluation.engine.native.loops import fill
-from svmtune.evaluation.engine.native.pointers import at
+from svmtune.evaluation.engine.native.lanes import load, permute, store, true_lanes
+from svmtune.evaluation.engine.native.loops import append_places, fill
+from svmtune.evaluation.engine.native.pointers import at, vectors
 from svmtune.evaluation.engine.native.structs import Floats, Ints
+from svmtune.evaluation.engine.solver.dual import bound_of
 from svmtune.evaluation.engine.solver.kernel_rows import VALUE_EFFORT, keep_rows
 from svmtune.evaluation.engine.solver.state import KEPT_VALUES, Solver, WorkingSet
+
+# Rows this short are filled sooner all at once than as each is wanted.
+TINY = 48
 
 
 @inlined
@@ -26,7 +30,12 @@ def _computes_members_alone(solver: Solver) -> bool:
 def clear_block(solver: Solver) -> None:
     working = solver.working
     if working.is_whole:
-        working.start_of = solver.rows.start_of
+        working.start_of, count = solver.rows.start_of, 0
+        if working.size <= TINY and not solver.rows.kept:
+            for first in vectors(0, working.size):
+                is_real = true_lanes(bound_of(solver.dual, first) > 0.0)
+                count = append_places(solver.moves.kept, count, first, is_real)
+            keep_rows(solver, solver.moves.kept, count)
         return
     working.start_of, working.end = working.own_start_of, solver.rows.passing_room + KEPT_VALUES
     fill(working.start_of, working.size, -1)

@@ -4,7 +4,7 @@ An exponential costs about as much as reading its result from memory would, so r
 while they fit in the processor's cache. Residuals are summed in double precision.
 """
 
-import numpy as np
+import math
 
 from svmtune.evaluation.engine.geometry.base import fetch_rows, row_at_hand, use_columns
 from svmtune.evaluation.engine.geometry.state import GROUP, Geometry
@@ -41,7 +41,7 @@ def begin_problem(solver: Solver, matrix_key: int) -> None:
     fill(rows.start_of, dual.size, -1)
     if matrix_key != rows.matrix_key:
         fill(rows.has_whole, dual.size, 0)
-    rows.matrix_key, solver.working.is_whole = matrix_key, False
+    rows.matrix_key, rows.kept, solver.working.is_whole = matrix_key, 0, False
 
 
 @inlined
@@ -79,8 +79,9 @@ def _compute_rows(
 
 
 @inlined
-def _keep_rows(solver: Solver, variables: Ints, count: int) -> None:
+def keep_rows(solver: Solver, variables: Ints, count: int) -> None:
     rows = solver.rows
+    rows.kept = count
     _compute_rows(solver, variables, count, count, rows.passing_room, 0)
     for index in range(count):
         rows.start_of[variables[index]] = rows.passing_room + index * solver.dual.size
@@ -89,7 +90,7 @@ def _keep_rows(solver: Solver, variables: Ints, count: int) -> None:
 @inlined
 def _add_passing_rows(solver: Solver, variables: Ints, count: int) -> None:
     dual, rows, size = solver.dual, solver.rows, solver.dual.size
-    batch = np.int64(rows.passing_room / size) & -GROUP
+    batch = math.floor(rows.passing_room / size) & -GROUP
     for first in range(0, count, batch):
         if solver.stop[0] == ABANDON:
             return
@@ -168,7 +169,7 @@ def move_to_target(solver: Solver, from_zero: bool) -> bool:
         copy(moves.kept, at(moves.passing, passing), kept)
         kept, passing = 0, count
     elif from_zero:
-        _keep_rows(solver, moves.kept, kept)
+        keep_rows(solver, moves.kept, kept)
     add_rows(dual.residual, dual.size, rows.values, rows.start_of, moves.amounts, moves.kept, kept)
     _add_passing_rows(solver, moves.passing, passing)
     solver.effort += SUM_EFFORT * count * dual.size

@@ -5,7 +5,7 @@ all variables in double precision. The stopping rule is checked on those, so the
 round cannot end a fit early. A good start leaves one round to do, or none.
 """
 
-import numpy as np
+import math
 
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import maximum, minimum
@@ -73,12 +73,12 @@ def _solve_working_set(solver: Solver, tolerance: float) -> None:
             continue
         if 2 * since_review >= working.size:
             # A few nearly dependent rows can hold SMO up, and a Newton step on those is cheap.
-            min_visits = np.int64(BUSY * 2 * since_review / working.size) + 1
+            min_visits = math.floor(BUSY * 2 * since_review / working.size) + 1
             if newton_effort(solver, min_visits) < since_review * step_effort(working):
                 _run_newton(solver, min_visits)
                 since_review = 0
         longest = minimum(2 * since_newton + 8, working.size // 4 + 32)
-        burst = 2 + np.int64(minimum(price - since_newton, longest))
+        burst = 2 + math.floor(minimum(price - since_newton, longest))
         if run_smo(solver, tolerance, burst):
             return
         since_newton, since_review = since_newton + burst, since_review + burst

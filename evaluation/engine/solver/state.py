@@ -47,6 +47,7 @@ class KernelRows(Struct):
     values: Floats
     passing_room: int
     passing_start_of: Ints  # by variable
+    kept: int
     whole_start: int
     has_whole: Ints  # by variable
     matrix_key: int

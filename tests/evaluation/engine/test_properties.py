@@ -167,3 +167,16 @@ def test_a_large_matrix_in_single_precision_predicts_as_in_double():
         for last in (26_000, 1000)
     )
     np.testing.assert_allclose(whole[:700], part, atol=0.003)
+
+
+@pytest.mark.parametrize("memory", [None, 1])
+def test_labels_among_many_classes_are_those_of_the_whole_vote(memory):
+    rng = np.random.default_rng(0)
+    y = np.r_[np.arange(70), rng.integers(0, 70, 330)]
+    X = rng.normal(size=(70, 4))[y] + rng.normal(0, 0.5, (400, 4))
+    objective = SVMObjective(X, y, [(np.arange(330), np.arange(330, 400))], memory=memory)
+    first, second = np.triu_indices(70, 1)
+    for point in ([-3, -9], [0, -2], [8, -1], [12, -6], [3, 3]):
+        labels = objective.predict(point)[0]
+        winners = np.where(objective.decision_function(point)[0] > 0, first, second)
+        assert (labels != [np.bincount(row).argmax() for row in winners]).sum() <= 1
