@@ -19,9 +19,9 @@ from svmtune.experiments.model.held_out import HeldOut, predictions_of
 from svmtune.experiments.procedure.recipe import Split
 
 _WORK = 3e9  # products of two numbers, in all; about half a second
-_ROWS = (200, 1000)  # predicted for each column, a small table's rows several times
+_ROWS = (200, 10_000)  # predicted for each column
 _COLUMNS = (10, 100)
-_MOST_SHUFFLES = 5
+_MOST_SHUFFLES, _ENOUGH_ROWS = 5, 1000  # a small table's rows are shuffled several times
 _PARTS = 5  # of the folds, over which the spread is taken
 
 
@@ -42,7 +42,8 @@ def measure_importances(
         return table
     size, limit = _affordable(task)
     rng = np.random.default_rng(0)
-    share = min(size / sum(len(test) for _, test in splits), _MOST_SHUFFLES)
+    tested = sum(len(test) for _, test in splits)
+    share = min(size / tested, max(_ENOUGH_ROWS / tested, 1), _MOST_SHUFFLES)
     tests = [_sample(test, task.strata, share, rng) for _, test in splits]
     donors = np.split(rng.permutation(np.concatenate(tests)), np.cumsum(list(map(len, tests)))[:-1])
     if models[0].used_columns is not None and not text_columns(X).any():

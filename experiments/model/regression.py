@@ -25,7 +25,7 @@ from svmtune.experiments.model.intervals import LEVEL, Interval
 from svmtune.experiments.model.saved import Model
 from svmtune.experiments.model.training import Tuned
 from svmtune.experiments.procedure import Recipe
-from svmtune.experiments.procedure.recipe import Split
+from svmtune.experiments.procedure.recipe import Split, in_forecast
 
 ALSO_SHOWN = ("r2", "rmse", "mae")
 _PENALTIES = np.logspace(-4, 5, 19)
@@ -48,8 +48,11 @@ def with_defaults(recipe: Recipe, problem: Problem, probability: bool) -> Recipe
             "--probability needs classes, and the target is a number. Leave it out: `predict` "
             "gives every row an interval."
         )
+    if not recipe.horizon:
+        return recipe
     # R² would credit a forecast with knowing the level of a series.
-    return replace(recipe, metric=recipe.metric or "rmse") if recipe.horizon else recipe
+    resampling = in_forecast(recipe.resampling, "forward")
+    return replace(recipe, metric=recipe.metric or "rmse", resampling=resampling)
 
 
 def most_folds(task: Regression, metric: Metric) -> int:

@@ -127,6 +127,10 @@ def _sample(recipe: Recipe, problem: Problem, share: float) -> Problem | None:
 
 def make_recipe(jobs: int | None, memory: str | int | None, **fields: Any) -> Recipe:
     """From threads and memory as users give them."""
+    if fields["size_penalty"] and not fields["features"]:
+        raise ValueError(
+            "A size penalty needs --features mask or weights. Add one, or leave it out."
+        )
     limit = None if memory is None else parse_memory(memory)
     return replace(TUNE, jobs=effective_n_jobs(jobs), memory=limit, **fields)
 

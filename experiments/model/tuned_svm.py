@@ -217,7 +217,7 @@ def _results_table(found: Tuned) -> dict[str, Any]:
         "params": params,
         **{f"split{number}_test_score": scores for number, scores in enumerate(by_split.T)},
         "mean_test_score": means,
-        "std_test_score": by_split.std(axis=1),
+        "std_test_score": np.where(np.isinf(by_split), np.nan, by_split).std(axis=1),
         "rank_test_score": (1 + np.searchsorted(np.sort(losses), losses)).astype(np.int32),
     }
 

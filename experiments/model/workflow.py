@@ -27,7 +27,7 @@ from svmtune.experiments.model.probabilities import search_for_probabilities
 from svmtune.experiments.model.saved import Model
 from svmtune.experiments.model.training import Tuned, fit_until, part_of, search_until
 from svmtune.experiments.procedure import Recipe, outer_fold
-from svmtune.experiments.procedure.recipe import Split
+from svmtune.experiments.procedure.recipe import Split, in_forecast
 
 OUTER_FOLDS = 5
 BY_TASK: dict[str, Any] = {"classification": classification, "regression": regression}
@@ -183,10 +183,12 @@ def _outer_splits(
             f"to train, validate and test.{cure}"
         )
     name = str(min(OUTER_FOLDS, most) if folds is None else folds)
+    name = str(in_forecast(name, "kf|forward|blocked")) if recipe.horizon else name
     if name.isdecimal():
         known = problem.groups, problem.time, recipe.horizon
         name = default_procedure(int(name), task.strata, *known, outer=True)
     splits = recipe.splits(problem, name, derive_seed(recipe.seed, "outer"))
+    recipe.require_past(problem, splits, name)
     if any(np.isin(test, rows).any() for rows, test in splits):
         raise ValueError(f"--folds {name} tests on training rows. Use another, such as kf5.")
     if metric.uses_decisions and not (
@@ -216,6 +218,8 @@ def _folds_table(
         groups = [pd.unique(dataset.groups[tuned.rows[at]]) for at in places]
         if max(map(len, groups)) == 1:
             table.insert(1, "group", np.concatenate(groups))
+    if any(each.metric.name != metric.name for each in found):
+        table["searched by"] = [each.metric.name for each in found]
     return table.assign(
         validation=[each.validation for each in found],
         test=[metric.shown(tuned.score(metric, at)) for at in places],

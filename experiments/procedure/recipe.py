@@ -1,5 +1,6 @@
 """Everything that a tuning depends on but the data. Each command's defaults are a recipe."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -74,6 +75,14 @@ class Recipe:
             resampling = default_procedure(int(resampling), strata, horizon=self.horizon, **known)
         return make_splits(resampling, problem.y, strata=strata, X=problem.X, seed=seed, **known)
 
+    def require_past(self, problem: Problem, splits: list[Split], name: Any) -> None:
+        time = problem.time if self.horizon else None
+        if time is not None and any(time[old].max() >= time[new].min() for old, new in splits):
+            raise ValueError(
+                f"The outer procedure {name} would let a forecast learn from the future. "
+                "Use one such as forward5."
+            )
+
     def inner_procedure(self, problem: Problem) -> Any:
         """By default 5 folds, and fewer on many rows, where more gain nothing."""
         if self.resampling is not None:
@@ -118,6 +127,12 @@ class Recipe:
 
 TUNE = Recipe(kernel=AUTO)
 COMPARE = Recipe(budget=2500, follows_data=False, resampling="kf5", size_penalty=0.01)
+
+
+def in_forecast(procedure: Any, kinds: str) -> Any:
+    """A procedure of these kinds as its number of folds, which run forward with the right gap."""
+    named = re.fullmatch(rf"(?:{kinds})(\d+)", procedure) if isinstance(procedure, str) else None
+    return int(named[1]) if named else procedure
 
 
 def read_class_weight(value: Any) -> Any:

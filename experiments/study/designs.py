@@ -1,6 +1,5 @@
 """Plan the folds of one data set: those of the study, and those of its nested check."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -67,29 +66,18 @@ def procedure_name(
     )
 
 
-def in_forecast(procedure: Any, kinds: str) -> Any:
-    """A procedure of these kinds as its number of folds, which run forward with the right gap."""
-    named = re.fullmatch(rf"(?:{kinds})(\d+)", procedure) if isinstance(procedure, str) else None
-    return int(named[1]) if named else procedure
-
-
 def _try(design: Design, recipe: Recipe, problem: Problem) -> Folds:
     name = procedure_name(design.outer, recipe, problem, outer=True)
     design = replace(design, outer=name) if isinstance(design.outer, int) else design
     splits = design.splits(recipe, problem, repeat=0)
     if design.outer is None:
         return Folds(design)
+    recipe.require_past(problem, splits, name)
     for train, test in splits:
         if np.bincount(np.concatenate([train, test])).max() > 1:
             raise ValueError(
                 f"The outer procedure {name} uses a row twice in one split, so a row would be "
                 "scored by a model that was trained on it. Use one such as kf2 or 5xkf2."
-            )
-        time = problem.time
-        if recipe.horizon and time is not None and time[train].max() >= time[test].min():
-            raise ValueError(
-                f"The outer procedure {name} would let a forecast learn from the future. "
-                "Use one such as forward5."
             )
         if design.inner:
             recipe.splits(problem.take(train), design.inner, 0)

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from svmtune.experiments.procedure import Recipe
-from svmtune.experiments.procedure.recipe import AUTO
+from svmtune.experiments.procedure.recipe import AUTO, in_forecast
 from svmtune.experiments.procedure.search import planned_evaluations
 from svmtune.experiments.study import plugins
-from svmtune.experiments.study.designs import in_forecast
 from svmtune.experiments.study.job import Method
 from svmtune.experiments.study.rivals import LAST_VALUE, RIVALS, UNTUNED
 from svmtune.experiments.study.settings import Settings

@@ -11,6 +11,7 @@ from typing import Any
 from svmtune.evaluation.metrics import Metric
 from svmtune.evaluation.tasks import Task
 from svmtune.experiments.procedure import COMPARE, Recipe
+from svmtune.experiments.procedure.recipe import in_forecast
 from svmtune.experiments.results.records import Cell
 from svmtune.experiments.study import plugins
 from svmtune.experiments.study.boxes import plan_boxes
@@ -18,7 +19,6 @@ from svmtune.experiments.study.datasets import Entry, load_entries
 from svmtune.experiments.study.designs import (
     REPEATS_PER_CHECK,
     Folds,
-    in_forecast,
     plan_check,
     plan_folds,
 )

@@ -69,7 +69,7 @@ def draw_importances(importances: pd.DataFrame, metric: str, figure: Figure) -> 
     axes, places = figure.subplots(), np.arange(len(importances))
     spreads = importances["spread"].fillna(0)
     axes.barh(places, importances["importance"], 0.7, xerr=spreads, error_kw={"linewidth": 0.7})
-    axes.set_yticks(places, short_labels(list(importances.index)))
+    axes.set_yticks(places, short_labels(list(importances.index), 40))
     axes.axvline(0, color=GREY, linewidth=0.6)
     axes.locator_params(axis="x", nbins=4)
     axes.set(xlabel=f"{metric} lost when shuffled", ylim=(len(places) - 0.4, -0.6))

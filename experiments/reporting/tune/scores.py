@@ -9,7 +9,8 @@ from svmtune.experiments.model.intervals import LEVEL, Interval
 def number_text(value: float, metric: Metric | None = None, step: float = 1.0) -> str:
     """Three decimals, or enough to show `step`; for a metric in the target's units, four digits."""
     decimals = min(max(3, -math.floor(math.log10(step))), 6) if 0 < step < 1 else 3
-    return amount_text(value) if metric and metric.has_units else f"{value:z.{decimals}f}"
+    is_amount = (metric and metric.has_units) or abs(value) >= 1000
+    return amount_text(value) if is_amount else f"{value:z.{decimals}f}"
 
 
 def amount_text(value: float) -> str:

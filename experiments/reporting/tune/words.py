@@ -81,6 +81,6 @@ def notes(tuning: Tuning) -> list[str]:
         is_clear = rival.gain.value > 0 and (rival.score < low or rival.score > high)
         if name in ("guessing", "mean", "last_value") and not (rival.gain.low > 0 or is_clear):
             own.append(f"These rows do not show that the model is better than {RIVALS[name]}.")
-        elif name == "linear" and rival.gain.high < 0:
+        elif name == "linear" and rival.gain.high < 0 and tuning.last.params["kernel"] != name:
             own.append("A linear model does better here. Try --kernel linear.")
     return [*own, *cautions(tuning)]

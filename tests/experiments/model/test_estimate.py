@@ -96,6 +96,7 @@ def test_tiny_classes_give_a_result(sizes):
         ({"folds": 1}, "at least 2 folds"),
         ({"folds": "resub"}, "tests on training rows"),
         ({"folds": "loo", "metric": "roc_auc"}, "some folds lack a class"),
+        ({"size_penalty": 0.1}, "needs --features"),
         ({"time_limit": 0}, "above 0 seconds"),
         ({"groups": np.arange(120) % 3}, "only one group"),
     ],

@@ -122,6 +122,13 @@ def test_what_has_no_answer_is_refused(change, options, message):
         tune(data.assign(price=change(data["price"])), task="regression", **options)
 
 
+def test_no_procedure_lets_a_forecast_test_on_its_past():
+    result = tune(sales(60), lags=3, horizon=2, folds="kf3", resampling="forward2", **QUICK)
+    assert (result.procedure, result.recipe.resampling) == ("forward3gap2", 2)
+    with pytest.raises(ValueError, match="learn from the future"):
+        tune(sales(60), lags=3, folds="loo")
+
+
 def test_a_forecast_beats_the_last_value_and_continues_a_trend(tmp_path):
     series = sales(130)
     series[:120].to_csv(tmp_path / "sales.csv", index=False)
