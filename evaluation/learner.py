@@ -117,6 +117,10 @@ class Learner:
         if not (factors := self.column_factors(point)).any():
             raise ValueError("This point uses no column, so it has no model.")
         solution = self._final_engine.solve(setting, deadline)
+        if not (len(solution.support) or len(solution.classes)):
+            # The tube holds every row, but a kernel function needs one to compare with.
+            idle = np.zeros((1, 1))
+            solution = solution._replace(support=np.zeros(1, np.int32), coefficients=idle)
         vectors = None
         if not self.kernel.is_precomputed:
             vectors = getattr(self.source, "inner", self.source).prepare(fold, solution.support)

@@ -176,3 +176,11 @@ def test_a_global_wish_for_pandas_output_changes_nothing(table):
     with config_context(transform_output="pandas"):
         pipeline = fit(table, preprocess=Steps(select=3)).to_pipeline()
         np.testing.assert_array_equal(pipeline.predict(table[NEW]), expected)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "laplacian", rbf_kernel])
+def test_a_tube_that_holds_every_row_predicts_its_middle(kernel):
+    learner = Learner(Problem(X, y), task="regression", kernel=kernel)
+    fitted = learner.fit([0, -3, 3] if isinstance(kernel, str) else [0, 3])
+    for model in (fitted, fitted.to_pipeline()):
+        np.testing.assert_allclose(model.predict(X[:3]), 1, atol=1e-4)
