@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.gaussian_process.kernels import RBF
 from sklearn.metrics.pairwise import euclidean_distances, pairwise_kernels
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -22,6 +23,7 @@ EXPORTED_TYPES = (
     "numpy.dtype",
     "scipy.sparse._csr.csr_matrix",
     "sklearn.gaussian_process.kernels.Matern",
+    "sklearn.gaussian_process.kernels.RBF",
     "sklearn.metrics.pairwise.euclidean_distances",
     "sklearn.metrics.pairwise.laplacian_kernel",
     "sklearn.metrics.pairwise.pairwise_kernels",
@@ -68,9 +70,10 @@ def blend_to_pipeline(members: list[Any], shares: list[float]) -> Pipeline:
         solution=solution,
         vectors=None,
     )
-    return Pipeline(
-        [("preprocess", FeatureUnion(steps)), (whole.coding.step, _with_solution(whole))]
-    )
+    # Kernel values have no names, whatever output is configured; `set_output` would reach inside.
+    values = FeatureUnion(steps)
+    values._sklearn_output_config = {"transform": "default"}
+    return Pipeline([("preprocess", values), (whole.coding.step, _with_solution(whole))])
 
 
 def _preprocessor(fitted: Any) -> Any:
@@ -90,6 +93,10 @@ def _vectors(fitted: Any) -> Any:
     return dense(fitted.vectors) if fitted.kernel.exports_dense else fitted.vectors
 
 
+def _has_huge_cells(vectors: Any) -> bool:
+    return not sparse.issparse(vectors) and np.abs(vectors).max() > _HARMLESS_OFFSET
+
+
 def _is_tanimoto_of_counts(fitted: Any) -> bool:
     has_vectors = len(fitted.solution.support)
     return bool(fitted.kernel.name == "tanimoto" and has_vectors and fitted.vectors.min() >= 0)
@@ -99,16 +106,13 @@ def _tanimoto_steps(vectors: Any) -> list[Any]:
     """scikit-learn lacks this kernel. With s = x·z it is s / (s + ‖x − z‖²), which is taken in
     logarithms, since no step divides. A speck added to s makes 0 / 0 one."""
 
-    def step(function: Any, **arguments: Any) -> FunctionTransformer:
-        return FunctionTransformer(function, kw_args=arguments)
-
     def mixing(blocks: list[list[int]]) -> FunctionTransformer:
-        return step(safe_sparse_dot, b=sparse.kron(blocks, sparse.eye(vectors.shape[0]), "csr"))
+        return _step(safe_sparse_dot, b=sparse.kron(blocks, sparse.eye(vectors.shape[0]), "csr"))
 
-    shared = step(pairwise_kernels, Y=vectors, metric="poly", degree=1, gamma=1, coef0=1e-300)
-    apart = step(euclidean_distances, Y=vectors, squared=True)
-    both = FeatureUnion([("shared", shared), ("apart", apart)])
-    return [both, mixing([[1, 1], [0, 1]]), step(np.log), mixing([[1], [-1]]), step(np.exp)]
+    shared = _step(pairwise_kernels, Y=vectors, metric="poly", degree=1, gamma=1, coef0=1e-300)
+    apart = _step(euclidean_distances, Y=vectors, squared=True)
+    both = FeatureUnion([("shared", shared), ("apart", apart)]).set_output(transform="default")
+    return [both, mixing([[1, 1], [0, 1]]), _step(np.log), mixing([[1], [-1]]), _step(np.exp)]
 
 
 def _kernel_steps(fitted: Any) -> list[Any]:
@@ -118,10 +122,17 @@ def _kernel_steps(fitted: Any) -> list[Any]:
     kernel, arguments = fitted.kernel, {"Y": _vectors(fitted)}
     if kernel.make_function is not None:
         function = kernel.arguments(fitted.parameters)["kernel"]
+    elif kernel.name == "rbf" and _has_huge_cells(fitted.vectors):
+        # `pairwise_kernels` takes distances from products, which those would drown.
+        function = RBF((2 * fitted.parameters["gamma"]) ** -0.5, "fixed")
     else:
         function = pairwise_kernels
         arguments |= {"metric": kernel.name, "filter_params": True, **fitted.parameters}
-    return [FunctionTransformer(function, kw_args=arguments)]
+    return [_step(function, **arguments)]
+
+
+def _step(function: Any, **arguments: Any) -> FunctionTransformer:
+    return FunctionTransformer(function, kw_args=arguments).set_output(transform="default")
 
 
 def _with_solution(fitted: Any) -> Any:

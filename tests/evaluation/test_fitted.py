@@ -17,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
 from svmtune.evaluation import KERNELS, make_preprocessor, make_svc
+from svmtune.evaluation.blend import BlendedSVM
 from svmtune.evaluation.export import EXPORTED_TYPES
 from svmtune.evaluation.fitted import FittedSVM
 from svmtune.evaluation.from_pipeline import from_pipeline
@@ -94,8 +95,11 @@ def test_every_kernel_is_saved_without_code_and_predicts_as_before(kernel, table
 )
 def test_the_export_has_the_decisions_of_hard_rows(kernel, table):
     fitted = fit(table, kernel=kernel, preprocess="no-scale")
-    exported = pairs(fitted.to_pipeline(), table[NEW])
-    np.testing.assert_allclose(exported, fitted.decisions(table[NEW]), atol=1e-3)
+    blend = BlendedSVM([fitted, fit(table, preprocess="no-scale")], [0.5, 0.5])
+    for svm in (fitted, blend):
+        with config_context(transform_output="pandas"):
+            exported = pairs(svm.to_pipeline(), table[NEW])
+        np.testing.assert_allclose(exported, svm.decisions(table[NEW]), atol=1e-3)
 
 
 def test_regression_is_an_svr_in_the_users_units():
