@@ -11,6 +11,7 @@ CLASS_NAMES = ("targetclass", "classlabel", "label", "labels", "class", "classes
 TARGET_NAMES = ("target", *CLASS_NAMES)
 # A feature may well have one of these.
 WEAK_TARGET_NAMES = ("outcome", "diagnosis", "survived", "species", "y")
+SPLIT_NAMES = ("split", "fold", "kfold", "set", "subset", "partition", "train", "istrain", "istest")
 
 _ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "barcode", "accession"}
 _PEOPLE = (

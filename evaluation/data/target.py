@@ -151,6 +151,8 @@ class Candidates:
             return f"it is the same in every row but one{self._likelier(last)}"
         if names.named_like_person(name) and (likelier := self._likelier(last)):
             return f"it may say whose row it is{likelier}"
+        if names.name_key(name) in names.SPLIT_NAMES:
+            return f"it may say how the rows were split{self._likelier(last)}"
         stem = _stem(name)
         if self.table.has_header and stem is not None and stem == _stem(self.table.names[last - 1]):
             apart = [j for j in others if _stem(self.table.names[j]) != stem][:100]

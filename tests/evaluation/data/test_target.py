@@ -51,6 +51,7 @@ def test_what_only_marks_rows_is_passed_over(last):
         (table(sick=SICK, ch1=MEASURES[2], ch2=MEASURES[3]), True, "numbered run"),
         (table(sick=SICK, spare=np.arange(ROWS) == 0), True, "every row but one"),
         (table(activity=SICK, subject=np.arange(ROWS) % 9), True, "whose row"),
+        (table(sick=SICK, fold=np.arange(ROWS) % 5), True, "how the rows were split"),
         (
             pd.DataFrame({"cultivar": SICK, **dict(zip("abcdefgh", MEASURES, strict=True))}),
             True,
