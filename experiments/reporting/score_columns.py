@@ -54,7 +54,7 @@ def find_role(columns: Sequence[str], role: str) -> str | None:
 
 
 def mean_of(cell: Any) -> Any:
-    found = isinstance(cell, str) and _ANNOTATED.fullmatch(cell.strip())
+    found = isinstance(cell, str) and _ANNOTATED.fullmatch(cell.strip().strip("$"))
     return found[1] if found else cell
 
 
