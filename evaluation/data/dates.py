@@ -76,24 +76,32 @@ def find_time(
 
 def read_time(reader: ColumnReader, position: int, usual: Order = None) -> tuple[np.ndarray, bool]:
     """Each row's time, NaN where it has none, and whether these are dates, as seconds."""
-    codes, cells = pd.factorize(reader.text(position))
-    sample = [cell for cell in cells[:200] if not is_missing_number(cell)]
+    text, name = reader.text(position), reader.table.names[position]
+    sample = [cell for cell in pd.unique(text[pd.notna(text)])[:200] if not is_missing_number(cell)]
     if not sample or not (are_dates(sample, share=0.5) or all(map(_COMPACT.fullmatch, sample))):
         return reader.numbers(position), False
-    name = reader.table.names[position]
-    spellings = _year_first(cells, reader.options.date_order)
+    seconds, reader.date_order = read_dates(text, name, reader.options.date_order, usual)
+    return seconds, True
+
+
+def read_dates(
+    text: np.ndarray, name: str, asked: Order = None, usual: Order = None
+) -> tuple[np.ndarray, Order]:
+    """Each cell's seconds, NaN where it has none, and the order in which they were read."""
+    codes, cells = pd.factorize(text)
+    spellings = _year_first(cells, asked)
     readings = {order: _seconds(spelt) for order, spelt in spellings.items()}
     fewest = min(np.isnan(seconds).sum() for seconds in readings.values())
     readings = {order: each for order, each in readings.items() if np.isnan(each).sum() == fewest}
-    reader.date_order = usual if usual in readings else _settle(readings, name, cells[0])
-    seconds = readings[reader.date_order]
+    chosen = usual if usual in readings else _settle(readings, name, cells[0])
+    seconds = readings[chosen]
     unread = [cell for cell in cells[np.isnan(seconds)] if not is_missing_number(cell)]
     if np.isin(codes, np.flatnonzero(pd.Index(cells).isin(unread))).mean() > _MOST_UNDATED:
         raise ValueError(
             f"Column {quoted(name)} holds dates, except for {names_of(unread, 3)}. Correct those, "
             "or use --time none."
         )
-    return np.append(seconds, np.nan)[codes], True
+    return np.append(seconds, np.nan)[codes], chosen
 
 
 def without_gaps(reader: ColumnReader, column: str, time: np.ndarray, may_fill: bool) -> np.ndarray:

@@ -21,6 +21,9 @@ from sklearn.utils.validation import (
 )
 
 from svmtune.evaluation.blend import AnySVM
+from svmtune.evaluation.data.cells import is_date
+from svmtune.evaluation.data.dates import read_dates
+from svmtune.evaluation.data.names import named_like_birthday
 from svmtune.evaluation.preprocessing import as_table
 from svmtune.evaluation.problem import Problem
 from svmtune.evaluation.series import looks_like_series
@@ -77,7 +80,7 @@ class TunedSVM(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Search, then refit. Rows that share a value of `groups` stay in one fold."""
         options = self.get_params(deep=False)
-        time, self._dropper = _dates(options["time"], X)
+        time, self._dropper = _dates(options["time"], _with_text_as_dates(options, X))
         X, y = self._read(X, reset=True), column_or_1d(y, warn=True)
         if missing := np.count_nonzero(pd.isna(y)):
             raise ValueError(f"Input y contains NaN: drop the {missing} rows that have no label.")
@@ -185,6 +188,25 @@ def _holds_text(X: Any) -> bool:
         return False
     array = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
     return array.dtype.kind in "OU" and any(isinstance(cell, str) for cell in array.flat)
+
+
+def _with_text_as_dates(options: dict[str, Any], X: Any) -> Any:
+    """`read_csv` leaves dates as text. A user's transformer may need them so."""
+    may_find = options["time"] == "auto" and not hasattr(options["preprocess"], "transform")
+    for name, kind in X.dtypes.items() if isinstance(X, pd.DataFrame) else ():
+        is_wanted = name == options["time"] or (may_find and not named_like_birthday(str(name)))
+        if is_wanted and kind.kind == "O":
+            cells = X[name].dropna().astype(str)
+            if len(cells) > 0.9 * len(X) and all(map(is_date, cells.iloc[:20])):
+                try:
+                    seconds, _ = read_dates(X[name].map(str).to_numpy(object), str(name))
+                except ValueError as error:
+                    cure = "Convert it with pd.to_datetime, or pass time='none'."
+                    raise ValueError(f"The dates of column {name!r} are unclear. {cure}") from error
+                X = X.copy(deep=False)
+                X[name] = pd.to_datetime(pd.Series(seconds, X.index).ffill().bfill(), unit="s")
+                break
+    return X
 
 
 def _dates(time: str, X: Any) -> tuple[np.ndarray | None, Any]:
