@@ -31,7 +31,7 @@ def default_procedure(
     """The name of the cross-validation that suits these rows. A forecast has a `horizon`.
 
     In time, blocks choose the better setting, as they use every row. But they train on both sides
-    of a drift, so an `outer` estimate runs forward, if the rows can teach every class early on.
+    of a drift, so an `outer` estimate runs forward, if every class comes both early and later.
     """
     if horizon:
         return f"forward{folds}gap{horizon}"
@@ -42,7 +42,8 @@ def default_procedure(
     if outer and groups is None and timeline.moments > 2 * folds:
         earliest = sampler.labels[next(timeline.forward(folds, 0))[0]]
         sizes = np.bincount(earliest, minlength=len(sampler.class_sizes))
-        if len(earliest) >= ENOUGH_ROWS and sizes.min() >= _ENOUGH_OF_A_CLASS:
+        fewest = min(sizes.min(), (sampler.class_sizes - sizes).min())
+        if len(earliest) >= ENOUGH_ROWS and fewest >= _ENOUGH_OF_A_CLASS:
             return f"forward{folds}"
     return f"blocked{min(folds, max(timeline.moments, 2)) if groups is None else folds}"
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from svmtune.evaluation.learner import Learner, as_problem
 from svmtune.evaluation.objective import SVMObjective
@@ -69,11 +71,20 @@ class Recipe:
 
     def splits(self, problem: Problem, resampling: Any, seed: int) -> list[Split]:
         """Those of a procedure. A number of folds follows the rows' time, if they have one."""
-        strata = self.task_of(problem).strata
+        task = self.task_of(problem)
+        strata = task.strata
         known: dict[str, Any] = {"groups": problem.groups, "time": problem.time}
         if isinstance(resampling, int | np.integer):
             resampling = default_procedure(int(resampling), strata, horizon=self.horizon, **known)
-        return make_splits(resampling, problem.y, strata=strata, X=problem.X, seed=seed, **known)
+        make = partial(make_splits, resampling, problem.y, strata=strata, X=problem.X, seed=seed)
+        splits = make(**known)
+        is_blocked = isinstance(resampling, str) and resampling.removeprefix("blocked").isdecimal()
+        ranks = is_blocked and problem.time is not None and task.metric(self.metric).uses_decisions
+        if ranks and not any(task.can_score(a) and task.can_score(b) for a, b in splits):
+            # No stretch holds every class, so each class goes by a clock of its own.
+            known["time"] = pd.Series(problem.time).groupby(strata).rank(pct=True).to_numpy()
+            return make(**known)
+        return splits
 
     def require_past(self, problem: Problem, splits: list[Split], name: Any) -> None:
         time = problem.time if self.horizon else None
@@ -103,6 +114,7 @@ class Recipe:
             metric=self.metric,
             size_penalty=self.size_penalty,
             sample_weight=problem.weights,
+            time=problem.time,
             offset=problem.offset,
             **self._fitting(problem),
             **testing,

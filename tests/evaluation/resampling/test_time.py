@@ -60,6 +60,7 @@ def test_the_default_follows_time():
     assert default_procedure(5, y, time=time // 200) == "blocked3"
     assert default_procedure(5, y, time=time, outer=True) == "forward5"
     assert default_procedure(5, y[:90], time=time[:90], outer=True) == "blocked5"
+    assert default_procedure(5, np.sort(y), time=time, outer=True) == "blocked5"
     assert default_procedure(5, y, time=time, horizon=3) == "forward5gap3"
     assert as_lists(make_splits(5, y, time=-time)) == as_lists(KFold(5).split(y))[::-1]
 

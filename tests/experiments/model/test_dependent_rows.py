@@ -51,10 +51,13 @@ def test_the_estimators_follow_a_series_unless_told_not_to(estimator):
     assert estimator(time="rows", **QUICK).fit(X, y % 2).cv_.startswith("blocked")
 
 
+@pytest.mark.parametrize("as_text", [False, True])
 @pytest.mark.parametrize("time", ["auto", "day"])
-def test_the_estimators_follow_a_column_of_dates_and_do_not_learn_from_it(time):
+def test_the_estimators_follow_a_column_of_dates_and_do_not_learn_from_it(time, as_text):
     X, y = drifting()
     table = pd.DataFrame(X).add_prefix("x").assign(site="a", day=pd.date_range("2020", periods=400))
+    if as_text:
+        table["day"] = table["day"].dt.strftime("%d/%m/%Y").mask(table.index == 7)
     order = np.random.default_rng(0).permutation(400)
     model = TunedSVC(time=time, **QUICK).fit(table.iloc[order], y[order])
     assert model.cv_.startswith("blocked") and model.best_score_ < 0.75
@@ -70,6 +73,12 @@ def test_classes_may_arrive_at_different_times(classes, probability):
     result = tune((X, y), time="rows", probability=probability, **QUICK)
     assert result.estimate > 0.85
     assert (result.model.predict(X) == y).mean() > 0.95
+
+
+def test_a_class_that_follows_the_other_can_be_ranked():
+    y = np.arange(100) // 50
+    X = np.random.default_rng(0).normal(4 * y[:, None], 1, (100, 2))
+    assert tune((X, y), time="rows", metric="roc_auc", folds=4, **QUICK).estimate > 0.95
 
 
 def test_replicates_do_not_inflate_the_estimate():
