@@ -148,8 +148,9 @@ class StudyResults:
 
     def by_kernel(self) -> dict[str, "StudyResults"]:
         """One study for each kernel, where several kernels each have several methods."""
-        kernels = self.methods.groupby("kernel", sort=False)["method"].agg(list)
-        if len(kernels) == 1 or kernels.map(len).min() == 1:
+        svms = self.methods[self.methods["tuner"] != "last-value"]
+        kernels = svms.groupby("kernel", sort=False)["method"].agg(list)
+        if len(kernels) <= 1 or kernels.map(len).min() == 1:
             return {}
         short = {
             name: name.removeprefix(f"{kernel} ")

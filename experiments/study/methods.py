@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from svmtune.experiments.procedure import Recipe
+from svmtune.experiments.procedure.candidates import searches_kernels
 from svmtune.experiments.procedure.recipe import AUTO, in_forecast
 from svmtune.experiments.procedure.search import planned_evaluations
 from svmtune.experiments.study import plugins
@@ -80,7 +81,8 @@ class PlannedMethod:
 
 def plan_methods(settings: Settings, shared: Recipe) -> list[PlannedMethod]:
     variants = read_tuners(settings.tuners, settings.directory("tuners"))
-    if settings.is_forecast and LAST_VALUE not in [variant.spec for variant in variants]:
+    searching = [variant for variant in variants if variant.spec != LAST_VALUE]
+    if settings.is_forecast and len(searching) == len(variants):
         variants += read_tuners(LAST_VALUE)
     entrants = [_enter(variant, settings) for variant in variants]
     procedures = settings.resampling if settings.nested else [None]
@@ -88,7 +90,7 @@ def plan_methods(settings: Settings, shared: Recipe) -> list[PlannedMethod]:
         procedures = [in_forecast(procedure, "forward") for procedure in procedures]
     varies = {
         "kernel": len(settings.kernel) > 1,
-        "tuner": len(variants) > 1 or variants[0].named,
+        "tuner": len(searching) > 1 or variants[0].named,
         "budget": any(len(settings.for_kernel(k, "budget")) > 1 for k in settings.kernel),
         "resampling": len(procedures) > 1,
     }
@@ -100,11 +102,21 @@ def plan_methods(settings: Settings, shared: Recipe) -> list[PlannedMethod]:
         space = plugins.load_space(settings.for_kernel(given, "space"), settings.directory("space"))
         budgets = settings.for_kernel(given, "budget")
         for entrant, budget, procedure in product(entrants, budgets, procedures):
+            is_last_value = entrant.identity == LAST_VALUE  # which no kernel or budget changes
+            if is_last_value and any(old.entrant is entrant for old in planned):
+                continue
             own = {"kernel": kernel, "space": space, "resampling": procedure, **entrant.recipe}
-            blends = settings.blend and kernel == AUTO and entrant.identity not in UNTUNED
-            recipe = replace(shared, blend=blends, budget=None, **own)
+            chooses = kernel == AUTO and entrant.identity not in UNTUNED
+            recipe = replace(shared, blend=settings.blend and chooses, budget=None, **own)
+            # A function's ranges are known only with the data.
+            known = replace(recipe, tuner=entrant.tuner, space=None if callable(space) else space)
+            if chooses and not searches_kernels(known, entrant.tuner):
+                raise ValueError(
+                    "With --features, --objective, or a range or grid of gamma, kernel auto has "
+                    "nothing to choose. Name the kernels, as in --kernel rbf,laplacian."
+                )
             if budget == AUTO:
-                budget = planned_evaluations(replace(recipe, tuner=entrant.tuner))
+                budget = planned_evaluations(known)
             recipe = replace(recipe, budget=budget)
             parts = {
                 "tuner": entrant.spelling,
@@ -117,7 +129,7 @@ def plan_methods(settings: Settings, shared: Recipe) -> list[PlannedMethod]:
             words = parts | {"tuner": entrant.variant.name}
             if isinstance(procedure, int) and len(procedures) > 1:
                 words["resampling"] = f"{procedure}-fold"
-            name = " ".join(str(words[part]) for part in named_by)
+            name = " ".join(str(words[part]) for part in (["tuner"] if is_last_value else named_by))
             each = PlannedMethod(
                 Method(name, entrant.identity, entrant.packed, recipe), entrant, parts
             )

@@ -174,6 +174,12 @@ def test_the_weights_of_an_arff_file_count(here, blobs):
         assert run.test == pytest.approx(svc_score(X, y, *split, run, class_weight={1: 100}))
 
 
+@pytest.mark.parametrize("fixing", [{"features": "mask"}, {"space": "gamma=0.1:1"}])
+def test_no_method_named_auto_is_the_rbf_kernel_alone(blobs, fixing):
+    with pytest.raises(ValueError, match="nothing to choose"):
+        compare(blobs(), kernel="auto,rbf", **fixing)
+
+
 @pytest.mark.parametrize(
     "options", [{"outer": 2}, {"outer": 2, "blend": True}, {"protocol": "single-cv", "folds": 3}]
 )

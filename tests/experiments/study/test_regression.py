@@ -70,6 +70,12 @@ def test_a_forecast_runs_forward_and_meets_the_last_value(series):
         compare(series, "default", lags=3, outer="80/20")
 
 
+def test_the_last_value_stands_once_beside_several_kernels(series):
+    study = compare(series, "default", lags=3, kernel="rbf,linear", outer=2)
+    assert study.methods["method"].tolist() == ["rbf", "last-value", "linear"]
+    assert study.by_kernel() == {}
+
+
 @pytest.mark.parametrize("protocol", ["single-cv", "nested"])
 def test_folds_follow_a_date_unless_told_not_to(series, protocol):
     drifting = series.assign(
