@@ -12,7 +12,8 @@ Floats = NDArray[np.float64]
 _FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS = 50, 3000, 24
 _FEWEST_VALUES = 12  # fewer are levels, which an enumeration runs through in order
 _FARTHER = 10  # rows
-_SMOOTH, _VERY_SMOOTH = 0.2, 0.04  # one minus the correlation of neighbouring rows
+_NOISY, _SMOOTH, _VERY_SMOOTH = 0.6, 0.2, 0.04  # one minus the correlation of neighbouring rows
+_FEWEST_SPELLS, _MOST_CHANGES = 3, 0.15  # of each class; of those that shuffled rows would have
 
 
 def looks_like_series(X: Any, y: ArrayLike) -> bool:
@@ -25,16 +26,26 @@ def looks_like_series(X: Any, y: ArrayLike) -> bool:
     rows = slice(start, start + _MOST_ROWS)
     frame = X.iloc[rows] if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X)[rows])
     numbers = frame.infer_objects().select_dtypes("number").to_numpy(float, na_value=np.nan)
-    steps = _steps(numbers, np.ravel(y)[rows])
-    is_mostly_smooth = np.sum(steps < _SMOOTH) >= max(2, len(steps) / 3)
+    most, beyond = (_NOISY, 1.5) if _come_in_spells(np.ravel(y)[rows]) else (_SMOOTH, 2)
+    steps = _steps(numbers, np.ravel(y)[rows], beyond)
+    is_mostly_smooth = np.sum(steps < most) >= max(2, len(steps) / 3)
     return bool(is_mostly_smooth or np.sum(steps < _VERY_SMOOTH) >= (1 if len(steps) == 1 else 2))
 
 
-def _steps(values: Floats, y: np.ndarray) -> Floats:
+def _come_in_spells(y: np.ndarray) -> bool:
+    """Whether classes last long and come back, as neither sorted nor shuffled ones do."""
+    classes = pd.factorize(y, use_na_sentinel=False)[0]
+    shares, changes = np.bincount(classes) / len(y), np.count_nonzero(np.diff(classes))
+    by_chance = len(y) * (1 - shares @ shares)
+    return bool(_FEWEST_SPELLS * len(shares) <= changes <= _MOST_CHANGES * by_chance)
+
+
+def _steps(values: Floats, y: np.ndarray, beyond: float) -> Floats:
     """For each measurement, the squared step to the next row of its class over that to any.
 
     Where rows are sorted by a column or by a numeric target, other columns follow it. Then the
-    step is compared with that to a row a little farther on, which sorting brings as near.
+    step is compared with `beyond` times that to a row a little farther on, which sorting brings
+    as near.
     """
     classes = pd.factorize(y)[0]
     keys = values
@@ -60,7 +71,7 @@ def _steps(values: Floats, y: np.ndarray) -> Floats:
         place = place - (np.bincount(classes)[classes] - 1) / 2
         is_copy = (place @ spread) ** 2 > 0.8 * (place @ place) * (spread**2).sum(axis=0)
         # A series has gone part of its way by then, and seldom all of it.
-        usual = np.where(is_copy, 0, np.minimum(2 * farther.mean(axis=0), usual))
+        usual = np.where(is_copy, 0, np.minimum(beyond * farther.mean(axis=0), usual))
     return near.mean(axis=0)[usual > 0] / usual[usual > 0]
 
 

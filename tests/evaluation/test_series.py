@@ -23,6 +23,16 @@ def test_drifting_rows_are_a_series_until_shuffled(seed):
     assert not looks_like_series(X[order], y[order])
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_noisy_sensors_are_a_series_if_the_classes_come_in_spells(seed):
+    rng = np.random.default_rng(seed)
+    drift = lfilter([0.2], [1, -0.98], rng.normal(size=(500, 8)), axis=0)
+    X, y = drift + rng.normal(0, 0.6, drift.shape), np.arange(500) // 35 % 2
+    assert looks_like_series(X, y)
+    key = np.sort(rng.normal(size=(500, 1)), axis=0)
+    assert not looks_like_series(np.c_[key, key + rng.normal(0, 0.3, X.shape)], y)
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_sorted_rows_are_no_series(seed):
     rng = np.random.default_rng(seed)
