@@ -39,16 +39,18 @@ class KernelMatrix:
         if isinstance(X, cls):
             return X
         matrix = X.toarray() if hasattr(X, "toarray") else np.asarray(X)
+        if matrix.dtype.kind == "f" and not np.isfinite(matrix).all():
+            raise ValueError("A precomputed kernel is finite, but this matrix holds NaN or inf.")
         if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
             raise ValueError(
                 "A precomputed kernel is a square matrix, with a column for each row, "
                 f"but its shape is {matrix.shape}."
             )
         matrix = matrix.astype(float, copy=False)
-        if not np.isfinite(matrix).all() or not _is_symmetric(matrix):
+        if not _is_symmetric(matrix):
             raise ValueError(
-                "A precomputed kernel is finite and symmetric, with its columns in the order of "
-                "its rows. This matrix is not."
+                "A precomputed kernel is symmetric, with its columns in the order of its rows. "
+                "This matrix is not."
             )
         return cls(matrix, np.arange(len(matrix)))
 

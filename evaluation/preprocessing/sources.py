@@ -197,8 +197,8 @@ class KernelColumns:
         matrix = np.asarray(dense(X), dtype=float)
         if matrix.ndim != 2 or matrix.shape[1] != self.width or not np.isfinite(matrix).all():
             raise ValueError(
-                f"A precomputed kernel needs each new row's finite values against the {self.width} "
-                f"rows of the training data, but X has shape {matrix.shape}."
+                f"A precomputed kernel needs each new row's values against the {self.width} rows "
+                f"of the training data, with no NaN or inf. X has shape {matrix.shape}."
             )
         return matrix[:, self.columns]
 
