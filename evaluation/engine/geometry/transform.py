@@ -4,13 +4,15 @@ As in libsvm, training uses values rounded to single precision, and prediction d
 """
 
 import math
+from typing import Any
+
+import numpy as np
 
 from svmtune.evaluation.engine.geometry.state import DECAY, IDENTITY, Transformation
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     HAS_WIDE_REGISTERS,
     Lanes,
-    first_half,
     fma,
     from_bits,
     join,
@@ -18,14 +20,16 @@ from svmtune.evaluation.engine.native.lanes import (
     load_line,
     minimum,
     narrow,
-    second_half,
     store,
     to_bits,
     where,
     widen,
 )
 from svmtune.evaluation.engine.native.pointers import lines, prefetch, vectors
-from svmtune.evaluation.engine.native.structs import LINE, Doubles, Floats, Ints
+from svmtune.evaluation.engine.native.structs import LINE, WIDTH, Doubles, Floats, Ints
+
+Decay = tuple[Any, Any]  # its slope and its longest distance, in single precision
+Rows = tuple[Floats, Floats, Floats, Floats]
 
 LOG2_E = math.log2(math.e)
 # Adding this to a single-precision number leaves its nearest integer in the lowest bits.
@@ -56,9 +60,16 @@ def _split_power(distance: Lanes, slope: float, offset: float) -> tuple[Lanes, L
 
 
 @inlined
-def _decay(transformation: Transformation, distance: Lanes) -> Lanes:
-    limited = minimum(distance, TRAINING_HALVINGS * transformation.halving)
-    exponent, fraction, series = _split_power(limited, transformation.slope, 0.0)
+def decay_of(transformation: Transformation) -> Decay:
+    """Its constants, as values that stay in registers through a loop."""
+    limit = TRAINING_HALVINGS * transformation.halving
+    return np.float32(transformation.slope), np.float32(limit)
+
+
+@inlined
+def _decay(decay: Decay, distance: Lanes) -> Lanes:
+    slope, limit = decay
+    exponent, fraction, series = _split_power(minimum(distance, limit), slope, 0.0)
     return from_bits(to_bits(fma(series, fraction, 1.0)) + (exponent << 23))
 
 
@@ -68,7 +79,8 @@ def precise_decay(transformation: Transformation, distance: Lanes) -> Lanes:
     exponent, fraction, series = _split_power(
         minimum(distance, vanishes_at), transformation.slope, 1023.0 + PREDICTION_SCALE
     )
-    scale = from_bits(widen(where(distance < vanishes_at, exponent, 0)) << 52)
+    upper_half = where(distance < vanishes_at, from_bits(exponent << 20), 0.0)
+    scale = from_bits(widen(to_bits(upper_half)) << 32)
     return fma(scale, widen(series * fraction), scale)
 
 
@@ -81,9 +93,9 @@ def _power(transformation: Transformation, value: Lanes) -> Lanes:
 
 
 @inlined
-def _training_lanes(transformation: Transformation, base: Lanes) -> Lanes:
+def _training_lanes(transformation: Transformation, decay: Decay, base: Lanes) -> Lanes:
     if transformation.kind == DECAY:
-        return _decay(transformation, base)
+        return _decay(decay, base)
     if transformation.kind == IDENTITY:
         return base
     return narrow(_power(transformation, widen(base)))
@@ -91,12 +103,10 @@ def _training_lanes(transformation: Transformation, base: Lanes) -> Lanes:
 
 @compiled
 def training_values(transformation: Transformation, values: Floats, length: int) -> None:
-    """Transform base values in place."""
-    wide = length & -LINE if HAS_WIDE_REGISTERS else 0
-    for first in lines(0, wide):
-        store(values, first, _training_lanes(transformation, load_line(values, first)))
-    for first in vectors(wide, length):
-        store(values, first, _training_lanes(transformation, load(values, first)))
+    """Transform base values in place, in whole lines."""
+    decay = decay_of(transformation)
+    for first in lines(0, length):
+        store(values, first, _training_lanes(transformation, decay, load_line(values, first)))
 
 
 @inlined
@@ -104,40 +114,30 @@ def gather_values(
     transformation: Transformation, source: Floats, columns: Ints, target: Floats, length: int
 ) -> None:
     """The kernel values of some columns, which come in whole vectors of consecutive ones."""
-    for first in vectors(0, length):
-        store(target, first, _training_lanes(transformation, load(source, columns[first])))
+    decay, paired = decay_of(transformation), length & -LINE
+    for first in lines(0, paired):
+        base = join(load(source, columns[first]), load(source, columns[first + WIDTH]))
+        store(target, first, _training_lanes(transformation, decay, base))
+    if paired < length:
+        store(target, paired, _training_lanes(transformation, decay, load(source, columns[paired])))
 
 
 @inlined
 def group_values(
-    transformation: Transformation,
-    sources: tuple[Floats, ...],
-    coming: tuple[Floats, ...],
-    columns: Ints,
-    target: Floats,
-    start: int,
-    length: int,
-) -> None:
-    """`gather_values` for four rows, while the `coming` ones are brought into the cache."""
-    for first in vectors(start, length):
-        column = columns[first]
-        early = join(load(sources[0], column), load(sources[1], column))
-        late = join(load(sources[2], column), load(sources[3], column))
-        if transformation.kind == DECAY:
-            early, late = _decay(transformation, early), _decay(transformation, late)
-        else:
-            early, late = (
-                _training_lanes(transformation, early),
-                _training_lanes(transformation, late),
-            )
-        store(target, first, first_half(early))
-        store(target, first + length, second_half(early))
-        store(target, first + 2 * length, first_half(late))
-        store(target, first + 3 * length, second_half(late))
-        prefetch(coming[0], column)
-        prefetch(coming[1], column)
-        prefetch(coming[2], column)
-        prefetch(coming[3], column)
+    transformation: Transformation, decay: Decay, sources: Rows, coming: Rows, column: int
+) -> tuple[Lanes, Lanes]:
+    """A vector from each of four rows, joined in twos, while the `coming` rows are fetched."""
+    prefetch(coming[0], column)
+    prefetch(coming[1], column)
+    prefetch(coming[2], column)
+    prefetch(coming[3], column)
+    early = join(load(sources[0], column), load(sources[1], column))
+    late = join(load(sources[2], column), load(sources[3], column))
+    if transformation.kind == DECAY:
+        return _decay(decay, early), _decay(decay, late)
+    return _training_lanes(transformation, decay, early), _training_lanes(
+        transformation, decay, late
+    )
 
 
 @inlined

@@ -66,6 +66,7 @@ def _fill_row(solver: Solver, place: int) -> None:
     else:
         fetch_rows(geometry, at(working.rows, place), 1)
         _pick_members(working, row_at_hand(geometry, row), working.piece_rows, target)
+    store(target, working.size, 0.0)
     training_values(solver.transformation, target, working.size)
 
 

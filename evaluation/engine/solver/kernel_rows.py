@@ -4,18 +4,18 @@ An exponential costs about as much as reading its result from memory would, so r
 while they fit in the processor's cache. Residuals are summed in double precision.
 """
 
-import math
-
 from svmtune.evaluation.engine.geometry.base import fetch_rows, row_at_hand, use_columns
 from svmtune.evaluation.engine.geometry.state import GROUP, Geometry
-from svmtune.evaluation.engine.geometry.transform import group_values
+from svmtune.evaluation.engine.geometry.transform import Rows, decay_of, group_values
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     absolute,
+    first_half,
     fma,
     lane_numbers,
     load,
     minimum,
+    second_half,
     store,
     total,
     true_lanes,
@@ -23,7 +23,7 @@ from svmtune.evaluation.engine.native.lanes import (
 )
 from svmtune.evaluation.engine.native.loops import add_rows, append_places, copy, fill
 from svmtune.evaluation.engine.native.pointers import at, vectors
-from svmtune.evaluation.engine.native.structs import LINE, WIDTH, Floats, Ints
+from svmtune.evaluation.engine.native.structs import LINE, WIDTH, Doubles, Floats, Ints
 from svmtune.evaluation.engine.solver.dual import bound_of
 from svmtune.evaluation.engine.solver.state import ABANDON, KEPT_VALUES, Dual, Solver
 
@@ -45,7 +45,7 @@ def begin_problem(solver: Solver, matrix_key: int) -> None:
 
 
 @inlined
-def _sources(geometry: Geometry, dual: Dual, variables: Ints, count: int) -> tuple[Floats, ...]:
+def _sources(geometry: Geometry, dual: Dual, variables: Ints, count: int) -> Rows:
     return (
         row_at_hand(geometry, dual.rows[variables[0]]),
         row_at_hand(geometry, dual.rows[variables[minimum(1, count - 1)]]),
@@ -54,27 +54,38 @@ def _sources(geometry: Geometry, dual: Dual, variables: Ints, count: int) -> tup
     )
 
 
+@inlined
+def _fetch_group(solver: Solver, variables: Ints, count: int, listed: int) -> tuple[Rows, Rows]:
+    """The base rows of the first variables of a list, and of those that come after them."""
+    dual, geometry, here = solver.dual, solver.geometry, minimum(GROUP, count)
+    if geometry.cached < geometry.training_columns:
+        for place in range(here):
+            solver.rows.wanted[place] = dual.rows[variables[place]]
+        fetch_rows(geometry, solver.rows.wanted, here)
+    later = minimum(GROUP, listed - 1)
+    return _sources(geometry, dual, variables, here), _sources(
+        geometry, dual, at(variables, later), listed - later
+    )
+
+
 @compiled
 def _compute_rows(
     solver: Solver, variables: Ints, count: int, listed: int, start: int, first_variable: int
 ) -> None:
     """Write the rows of the first variables of a list one after another, from some column on."""
-    dual, geometry, size = solver.dual, solver.geometry, solver.dual.size
+    dual, size = solver.dual, solver.dual.size
+    decay = decay_of(solver.transformation)
     for index in range(0, count, GROUP):
-        group, here = at(variables, index), minimum(GROUP, count - index)
-        if geometry.cached < geometry.training_columns:
-            for place in range(here):
-                solver.rows.wanted[place] = dual.rows[group[place]]
-            fetch_rows(geometry, solver.rows.wanted, here)
-        later = minimum(index + GROUP, listed - 1)
-        coming = _sources(geometry, dual, at(variables, later), listed - later)
-        target, sources = (
-            at(solver.rows.values, start + index * size),
-            _sources(geometry, dual, group, here),
-        )
-        group_values(
-            solver.transformation, sources, coming, dual.rows, target, first_variable, size
-        )
+        sources, coming = _fetch_group(solver, at(variables, index), count - index, listed - index)
+        target = at(solver.rows.values, start + index * size)
+        for first in vectors(first_variable, size):
+            early, late = group_values(
+                solver.transformation, decay, sources, coming, dual.rows[first]
+            )
+            store(target, first, first_half(early))
+            store(target, first + size, second_half(early))
+            store(target, first + 2 * size, first_half(late))
+            store(target, first + 3 * size, second_half(late))
     solver.effort += VALUE_EFFORT * count * (size - first_variable)
 
 
@@ -88,25 +99,38 @@ def keep_rows(solver: Solver, variables: Ints, count: int) -> None:
 
 
 @inlined
+def _add_group(residual: Doubles, first: int, values: Floats, amounts: Doubles) -> None:
+    sums = fma(widen(load(values, 0)), amounts[0], load(residual, first))
+    sums = fma(widen(load(values, WIDTH)), amounts[1], sums)
+    sums = fma(widen(load(values, 2 * WIDTH)), amounts[2], sums)
+    store(residual, first, fma(widen(load(values, 3 * WIDTH)), amounts[3], sums))
+
+
+@compiled
 def _add_passing_rows(solver: Solver, variables: Ints, count: int) -> None:
-    dual, rows, size = solver.dual, solver.rows, solver.dual.size
-    batch = math.floor(rows.passing_room / size) & -GROUP
-    for first in range(0, count, batch):
+    """Each group of rows is added up while the next is computed, so neither waits for the other."""
+    dual, values, amounts = solver.dual, solver.rows.values, solver.moves.group_amounts
+    residual = dual.residual
+    decay = decay_of(solver.transformation)
+    for index in range(0, count, GROUP):
         if solver.stop[0] == ABANDON:
             return
-        listed, here = at(variables, first), minimum(batch, count - first)
-        _compute_rows(solver, listed, here, count - first, 0, 0)
-        for index in range(here):
-            rows.passing_start_of[listed[index]] = index * size
-        add_rows(
-            dual.residual,
-            size,
-            rows.values,
-            rows.passing_start_of,
-            solver.moves.amounts,
-            listed,
-            here,
-        )
+        sources, coming = _fetch_group(solver, at(variables, index), count - index, count - index)
+        for first in vectors(0, dual.size):
+            if index:
+                _add_group(residual, first, at(values, GROUP * first), amounts)
+            early, late = group_values(
+                solver.transformation, decay, sources, coming, dual.rows[first]
+            )
+            store(values, GROUP * first, early)
+            store(values, GROUP * first + LINE, late)
+        for place in range(GROUP):
+            amounts[place] = (
+                solver.moves.amounts[variables[index + place]] if index + place < count else 0.0
+            )
+    for first in vectors(0, dual.size if count else 0):
+        _add_group(residual, first, at(values, GROUP * first), amounts)
+    solver.effort += VALUE_EFFORT * count * dual.size
 
 
 @compiled

@@ -3,7 +3,15 @@
 import numpy as np
 
 from svmtune.evaluation.engine.geometry.state import GROUP, MAX_CHOSEN, Geometry, Transformation
-from svmtune.evaluation.engine.native.structs import LINE, WIDTH, Doubles, Floats, Ints, Struct
+from svmtune.evaluation.engine.native.structs import (
+    LINE,
+    WIDTH,
+    Doubles,
+    Floats,
+    Ints,
+    Struct,
+    padded,
+)
 
 TOLERANCE = 1e-3
 # The values of the stop flag. To hurry is to leave a sound solution, though not the best.
@@ -12,9 +20,7 @@ HURRY, ABANDON = 1, 2
 MAX_WORKING = MAX_CHOSEN
 # Newton steps are for free sets up to this size; their cost grows with its cube.
 MAX_FACTOR = 4096
-# Kernel values that are added up as soon as they are computed stay in the first-level cache,
-PASSING_VALUES = 3072
-# and this many that are kept for later stay in the second.
+# This many kernel values of a start are kept for its solving, and stay in the processor's cache.
 KEPT_VALUES = 2**17
 
 
@@ -36,6 +42,7 @@ class Moves(Struct):
 
     target: Doubles  # the new β
     amounts: Doubles  # old less new
+    group_amounts: Doubles  # of the rows that are being added up
     kept: Ints  # the variables that have moved, and whose kernel rows are kept
     passing: Ints  # the others that have moved
 
@@ -46,7 +53,6 @@ class KernelRows(Struct):
 
     values: Floats
     passing_room: int
-    passing_start_of: Ints  # by variable
     kept: int
     whole_start: int
     has_whole: Ints  # by variable
@@ -142,7 +148,7 @@ class Solver(Struct):
 
 def _lengths(size: int) -> tuple[int, int, int]:
     working, factor = min(size, MAX_WORKING), min(size, MAX_FACTOR)
-    passing = max(PASSING_VALUES, GROUP * size)
+    passing = padded(GROUP * size, LINE)
     return (
         passing,
         passing + KEPT_VALUES + 2 * working**2 + 3 * LINE,
@@ -166,9 +172,9 @@ def make_solver(transformation: Transformation, size: int, stop: np.ndarray) -> 
     return Solver(
         transformation=transformation,
         dual=Dual().allocate(**each("rows linear low high", size)),
-        moves=Moves().allocate(**each("target amounts kept passing", size)),
+        moves=Moves().allocate(**each("target amounts kept passing", size), group_amounts=GROUP),
         rows=KernelRows(passing_room=passing, whole_start=values - working**2 - LINE, matrix_key=-1)
-        .allocate(**each("start_of passing_start_of has_whole", size), wanted=GROUP)
+        .allocate(**each("start_of has_whole", size), wanted=GROUP)
         .allocate(values=values),
         working=WorkingSet(capacity=working).allocate(
             **each("variables is_chosen", size),

@@ -207,6 +207,7 @@ def _copy_in(solver: Solver, centre: float) -> None:
     store(working.rise_shift, working.size, -BLOCKED)
     store(working.fall_shift, working.size, BLOCKED)
     if solver.transformation.kind != DECAY:
+        store(working.diagonal, working.size, 0.0)
         training_values(
             solver.transformation,
             working.diagonal,
