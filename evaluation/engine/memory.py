@@ -134,11 +134,8 @@ class FoldMemory:
         key = thread if len(self._layouts) == 1 else fold
         if key not in self._geometries:
             self._geometries[key] = geometry = self._make_geometry(fold)
-            if (
-                key != fold
-                and not self.has_factors
-                and geometry.capacity == geometry.training_columns
-            ):
+            is_fixed = not self.has_factors and geometry.columns <= LARGE_COLUMNS
+            if key != fold and is_fixed and geometry.capacity == geometry.training_columns:
                 # Threads that fill the same row write the same bits.
                 geometry.cache = self._geometries.get(0, geometry).cache
         return self._geometries[key]
