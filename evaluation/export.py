@@ -1,5 +1,6 @@
 """A fitted SVM as a plain scikit-learn pipeline, with the engine's own solution in it."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -146,7 +147,8 @@ def _with_solution(fitted: Any) -> Any:
     y, chosen = coding.examples(solution.classes), model.get_params()
     toy = sparse.identity(len(y), format="csr") if is_sparse else np.eye(len(y))
     model.set_params(kernel=model.kernel if has_libsvm_kernel else "precomputed", max_iter=10_000)
-    model.fit(toy, y).set_params(**chosen)
+    with warnings.catch_warnings(action="ignore"):  # that the toy has a class for each row
+        model.fit(toy, y).set_params(**chosen)
 
     coefficients, intercepts = coding.decode_sum(solution.coefficients, solution.intercepts)
     count = coefficients.shape[1]

@@ -102,6 +102,12 @@ def test_the_export_has_the_decisions_of_hard_rows(kernel, table):
         np.testing.assert_allclose(exported, svm.decisions(table[NEW]), atol=1e-3)
 
 
+@pytest.mark.filterwarnings("error")
+def test_many_classes_are_exported_in_silence():
+    fitted = fit(X, np.arange(len(X)) // 6)
+    np.testing.assert_array_equal(fitted.to_pipeline().predict(X[NEW]), fitted.predict(X[NEW]))
+
+
 def test_regression_is_an_svr_in_the_users_units():
     target = 300 + 40 * X[:, 12]
     fitted, spread = fit(X, target, [2, -4, -3], task="regression"), target[TRAIN].std()
