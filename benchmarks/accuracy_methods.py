@@ -85,7 +85,9 @@ class Case:
     def splits(self) -> list[tuple[np.ndarray, np.ndarray]]:
         kind = KFold if self.collection == "regression" else StratifiedKFold
         folds = 5 if self.collection in ("fields", "large") else 3
-        splits = list(kind(folds, shuffle=True, random_state=0).split(self.y, self.y))
+        repeats = 5 if self.collection == "fields" and len(self.y) < 500 else 1
+        splitters = (kind(folds, shuffle=True, random_state=seed) for seed in range(repeats))
+        splits = [split for each in splitters for split in each.split(self.y, self.y)]
         return splits[:1] if self.collection == "large" else splits
 
     def fit(self, make: Callable[[], Any], rows: np.ndarray) -> Any:
