@@ -1,7 +1,7 @@
 """Test scores and CPU times of TunedSVC and TunedSVR beside a grid search and tree ensembles.
 
     python benchmarks/accuracy.py                  print the tables and draw the figure
-    python benchmarks/accuracy.py DATA --time      first time every method again, in 3 minutes
+    python benchmarks/accuracy.py DATA --time      first time every method again, in 4 minutes
     python benchmarks/accuracy.py DATA --score     first score ours again, or the methods named
 
 Scores and times are kept in docs/results/accuracy.csv. DATA holds uci121/, regression/, fields/
@@ -80,7 +80,7 @@ def print_classification(scores: pd.DataFrame, times: pd.DataFrame) -> None:
     rivals = scores.drop(columns=[BLENDED, RBF]).rank(axis=1, ascending=False).mean()
 
     def with_error(part: pd.DataFrame) -> pd.Series:
-        return part.mean().map("{:+.4f}".format) + part.sem().map(" ± {:.4f}".format)
+        return part.mean().map("{:+.4f}".format) + part.sem().map("±{:.4f}".format)
 
     columns = {
         "accuracy": scores.mean().map("{:.4f}".format),
@@ -124,7 +124,7 @@ def draw(scores: pd.DataFrame, times: pd.DataFrame) -> None:
     axes.set(xscale="log", xlabel="CPU seconds to tune and fit")
     axes.set(ylabel=f"mean test accuracy, {len(scores)} sets")
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.set_xlim(right=4 * axes.get_xlim()[1])
+    axes.set_xlim(right=6 * axes.get_xlim()[1])
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(RESULTS.with_suffix(".png"), dpi=130)
 

@@ -29,7 +29,7 @@ PARTS = {
 REGRESSION_ROWS, SMALLEST_CLASS = 900, 10
 CLASS_GRID = {"C": 2.0 ** np.arange(-5, 16, 2), "gamma": 2.0 ** np.arange(-15, 4, 2)}
 NUMBER_GRID = CLASS_GRID | {"C": 2.0 ** np.arange(-3, 14, 2), "epsilon": [0.01, 0.1, 0.5]}
-TIMED_POINTS = 12  # of NUMBER_GRID, which can take SVR an hour
+TIMED_POINTS = 8  # of NUMBER_GRID, which can take SVR an hour
 
 
 def catboost(kind: str) -> Any:

@@ -140,4 +140,6 @@ def describe_svm(recipe: Recipe, params: dict[str, Any]) -> str:
         phrase += f", cut to the {kept} with the highest F statistics"
     if params.get("column_weights"):
         phrase += ", weighted by automatic relevance determination"
+    if "epsilon" in names:  # C and epsilon are in its units
+        phrase += ", for the standardised target"
     return phrase

@@ -14,7 +14,7 @@ from svmtune.experiments.procedure.recipe import Recipe, Split
 from svmtune.tuners import Space
 
 CANDIDATE = "candidate"
-_MOST_ROWS_SIDE_BY_SIDE = 4000  # of a split; with more, only one objective holds memory
+_MOST_ROWS_SIDE_BY_SIDE = 2000  # of a split; with more, only one objective holds memory
 
 
 class JointObjective:
