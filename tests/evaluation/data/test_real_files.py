@@ -63,16 +63,23 @@ def test_regression_sets_need_no_flag(data_folder):
     } == {"bike-days": {"dteday": "the time"}}
 
 
+# Series, and sets whose neighbouring rows are recordings of one speaker.
+IN_ORDER = (
+    "ozone",
+    "wall-following",
+    "parkinsons",
+    "connectionist-vowel",
+    "conn-bench-vowel-deterding",
+)
+
+
 def indexed(folder, count):
     index = pd.read_csv(folder / "index.csv", index_col="name")
     sources = find_sources(folder)
     assert len(sources) == count
     for source in sources:
         dataset = load_dataset(source, time="series")
-        is_series = dataset.name in ("ozone", "wall-following") or "vowel" in dataset.name
-        assert (dataset.time is not None) == (is_series and "reduced" not in dataset.name), (
-            dataset.name
-        )
+        assert (dataset.time is not None) == (dataset.name in IN_ORDER), dataset.name
         listed = index.loc[dataset.name]
         read = (dataset.rows, dataset.features, dataset.classes, dataset.groups)
         assert read == (listed.rows, listed.features, listed.classes, None), dataset.name
