@@ -193,7 +193,7 @@ SUITES: dict[str, tuple[Any, str, str, str]] = {
     "regression": (
         search_row,
         "regression",
-        "slump cpu tecator-fat forest-fires fish-toxicity laser insurance",
+        "slump cpu tecator-fat forest-fires fish-toxicity laser bike-days",
         "servo yacht auto-mpg real-estate concrete",
     ),
     "agreement": (agreement_row, "regression", "slump cpu tecator-fat", "servo yacht"),

@@ -29,7 +29,8 @@ CURRENT_SLOTS = 8
 
 
 # With so few features, a row of a large matrix is computed sooner than it is read from memory.
-FEW_FEATURES = 24
+# In double precision, half as many.
+FEW_FEATURES, UNCACHED_COLUMNS = 24, 12_000
 
 
 class Plan(NamedTuple):
@@ -78,7 +79,10 @@ def plan_memory(
     matrices = threads if streams > 1 else len(layouts)
     at_once = min(2 * threads - 1, matrices)
     capacity = min(max((spare // at_once - table) // (4 * stride), 0), rows)
-    if features <= FEW_FEATURES and stride > LARGE_COLUMNS:
+    if (
+        features * (1 if stride > LARGE_COLUMNS else 2) <= FEW_FEATURES
+        and stride > UNCACHED_COLUMNS
+    ):
         capacity, whole = 0, table
     residents = (
         matrices if spare >= matrices * whole or at_once == matrices else spare // whole - at_once

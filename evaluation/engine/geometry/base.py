@@ -155,13 +155,23 @@ def use_columns(geometry: Geometry, first: int, last: int) -> None:
     """Promise to read only these columns, until the next call."""
     if not caches_all(geometry):
         geometry.first_column, geometry.last_column = first, last
+        geometry.gap_start = geometry.gap_end = last
         _drop_passing_rows(geometry)
+
+
+@inlined
+def use_listed_columns(geometry: Geometry, columns: Ints, count: int) -> None:
+    """As `use_columns`, for rising columns that come in whole vectors."""
+    use_columns(geometry, columns[0], columns[count - 1] + 1)
+    for first in vectors(WIDTH, 0 if caches_all(geometry) else count):
+        if columns[first] > columns[first - 1] + 1:
+            geometry.gap_start, geometry.gap_end = columns[first - 1] + 1, columns[first]
 
 
 @compiled
 def _fetch_missing(geometry: Geometry, rows: Ints, count: int) -> None:
     slot_of, wanted, missing = geometry.slot_of, geometry.wanted_rows, 0
-    first, last = geometry.first_column, geometry.last_column
+    first, last, gap_end = geometry.first_column, geometry.last_column, geometry.gap_end
     _drop_passing_rows(geometry)
     for index in range(count):
         if slot_of[rows[index]] < 0:
@@ -179,7 +189,10 @@ def _fetch_missing(geometry: Geometry, rows: Ints, count: int) -> None:
             wanted[place] if caches_all(geometry) else geometry.cached
         )
         geometry.cached += 1
-        first, last = 0, geometry.columns
+        first, last, gap_end = 0, geometry.columns, geometry.columns
+    if gap_end < last and not geometry.is_sparse:
+        _compute_wanted(geometry, missing, first, geometry.gap_start)
+        first = gap_end
     _compute_wanted(geometry, missing, first, last)
 
 

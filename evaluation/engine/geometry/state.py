@@ -107,6 +107,8 @@ class Geometry(Struct):
     cache: Floats
     first_column: int  # the columns that passing rows are computed for
     last_column: int
+    gap_start: int  # but for these
+    gap_end: int
     passing_rows: Ints
     wanted_rows: Ints
     sums: Doubles

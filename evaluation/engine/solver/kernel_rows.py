@@ -4,7 +4,11 @@ An exponential costs about as much as reading its result from memory would, so r
 while they fit in the processor's cache. Residuals are summed in double precision.
 """
 
-from svmtune.evaluation.engine.geometry.base import fetch_rows, row_at_hand, use_columns
+from svmtune.evaluation.engine.geometry.base import (
+    fetch_rows,
+    row_at_hand,
+    use_listed_columns,
+)
 from svmtune.evaluation.engine.geometry.state import GROUP, Geometry
 from svmtune.evaluation.engine.geometry.transform import Rows, decay_of, group_values
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
@@ -37,7 +41,7 @@ VALUE_EFFORT, SUM_EFFORT = 0.6, 0.22
 def begin_problem(solver: Solver, matrix_key: int) -> None:
     """Call this once the dual and the kernel are set. Equal keys promise equal kernel matrices."""
     dual, rows = solver.dual, solver.rows
-    use_columns(solver.geometry, dual.rows[0], dual.rows[dual.size - 1] + 1)
+    use_listed_columns(solver.geometry, dual.rows, dual.size)
     fill(rows.start_of, dual.size, -1)
     if matrix_key != rows.matrix_key:
         fill(rows.has_whole, dual.size, 0)
