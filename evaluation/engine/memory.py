@@ -10,6 +10,7 @@ from svmtune.evaluation.engine.geometry.offsets import find_offsets, without_off
 from svmtune.evaluation.engine.geometry.state import (
     GROUP,
     LARGE_COLUMNS,
+    MAX_CHOSEN,
     Geometry,
     given_geometry,
     make_geometry,
@@ -29,8 +30,8 @@ CURRENT_SLOTS = 8
 
 
 # With so few features, a row of a large matrix is computed sooner than it is read from memory.
-# In double precision, half as many.
-FEW_FEATURES, UNCACHED_COLUMNS = 24, 12_000
+# A final fit reads few rows twice, so there a smaller matrix is not worth keeping either.
+FEW_FEATURES = 24
 
 
 class Plan(NamedTuple):
@@ -79,10 +80,8 @@ def plan_memory(
     matrices = threads if streams > 1 else len(layouts)
     at_once = min(2 * threads - 1, matrices)
     capacity = min(max((spare // at_once - table) // (4 * stride), 0), rows)
-    if (
-        features * (1 if stride > LARGE_COLUMNS else 2) <= FEW_FEATURES
-        and stride > UNCACHED_COLUMNS
-    ):
+    is_final_fit = not layouts[0].validation_rows
+    if features <= FEW_FEATURES and stride > (MAX_CHOSEN if is_final_fit else LARGE_COLUMNS):
         capacity, whole = 0, table
     residents = (
         matrices if spare >= matrices * whole or at_once == matrices else spare // whole - at_once
