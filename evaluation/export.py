@@ -18,19 +18,6 @@ from svmtune.evaluation.preprocessing.preparation import Preparation
 from svmtune.evaluation.preprocessing.sources import KernelColumns, OwnPreparation
 from svmtune.evaluation.preprocessing.transformers import as_transformer
 
-# What an exported pipeline can hold besides the estimators and arrays that skops trusts.
-EXPORTED_TYPES = (
-    "functools.partial",  # skops checks the function inside it too
-    "numpy.dtype",
-    "scipy.sparse._csr.csr_matrix",
-    "sklearn.gaussian_process.kernels.Matern",
-    "sklearn.gaussian_process.kernels.RBF",
-    "sklearn.metrics.pairwise.euclidean_distances",
-    "sklearn.metrics.pairwise.laplacian_kernel",
-    "sklearn.metrics.pairwise.pairwise_kernels",
-    "sklearn.utils.extmath.safe_sparse_dot",
-    "svmtune.evaluation.kernels.tanimoto_kernel",
-)
 _HARMLESS_OFFSET = 1e4  # whose square leaves a product eight digits
 
 

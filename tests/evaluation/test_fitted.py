@@ -18,7 +18,6 @@ from sklearn.svm import SVC, SVR
 
 from svmtune.evaluation import KERNELS, make_preprocessor, make_svc
 from svmtune.evaluation.blend import BlendedSVM
-from svmtune.evaluation.export import EXPORTED_TYPES
 from svmtune.evaluation.fitted import FittedSVM
 from svmtune.evaluation.from_pipeline import from_pipeline
 from svmtune.evaluation.learner import Learner
@@ -76,12 +75,14 @@ def test_the_model_and_its_export_are_the_pipeline_that_scikit_learn_fits(
 @pytest.mark.parametrize("task", ["classification", "regression"])
 @pytest.mark.parametrize("table", TABLES)
 @pytest.mark.parametrize("kernel", [name for name in KERNELS if name != "precomputed"])
-def test_every_kernel_is_saved_without_code_and_predicts_as_before(kernel, table, task):
+def test_every_kernel_is_saved_without_code_and_predicts_as_before(
+    exported_types, kernel, table, task
+):
     table, target = TABLES[table], y if task == "classification" else 1e6 + 50 * X[:, 12]
     point = [*POINT[: len(KERNELS[kernel].axes)], -3.0]
     fitted = fit(table, target, point, kernel=kernel, task=task)
     saved = skops.io.dumps([fitted.state(), fitted.to_pipeline()])
-    state, pipeline = skops.io.loads(saved, trusted=list(EXPORTED_TYPES))
+    state, pipeline = skops.io.loads(saved, trusted=exported_types)
     expected = fitted.predict(table[NEW])
     np.testing.assert_array_equal(FittedSVM.from_state(state).predict(table[NEW]), expected)
     np.testing.assert_allclose(pipeline.predict(table[NEW]), expected, rtol=0, atol=2e-3)

@@ -9,7 +9,6 @@ from scipy import sparse
 
 from svmtune import load_dataset, load_model, predict, tune
 from svmtune.evaluation.data import read_new_rows
-from svmtune.evaluation.export import EXPORTED_TYPES
 
 MODELS = Path(__file__).with_name("models")
 
@@ -83,7 +82,9 @@ def test_a_model_of_format_2_still_predicts(name):
         ("sparse", 5, {"class_weight": "balanced"}),
     ],
 )
-def test_a_saved_model_and_its_plain_pipeline_predict_alike(form, classes, options, tmp_path):
+def test_a_saved_model_and_its_plain_pipeline_predict_alike(
+    exported_types, form, classes, options, tmp_path
+):
     rng = np.random.default_rng(classes)
     y = np.arange(90) % classes
     X = pd.DataFrame(rng.normal(y[:, None], 2, (90, 4)), columns=list("abcd")).assign(flat=1.0)
@@ -103,5 +104,5 @@ def test_a_saved_model_and_its_plain_pipeline_predict_alike(form, classes, optio
     elif "x" in new:
         new.loc[::9, "x"] = "unseen"
     pd.testing.assert_frame_equal(predict(model, new), predict(fresh, new))
-    plain = skops.io.load(tmp_path / "model.skops", trusted=list(EXPORTED_TYPES))
+    plain = skops.io.load(tmp_path / "model.skops", trusted=exported_types)
     assert model.predict(new).tolist() == plain.predict(new).tolist()
