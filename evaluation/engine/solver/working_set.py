@@ -97,8 +97,14 @@ def _list_sample(solver: Solver, top: float, bottom: float, bias: float, margin:
                 solver, math.inf if side else limit, limit if side else -math.inf
             )
             few, many = (few, limit) if found > share else (limit, many)
-        found = _list_candidates(solver, math.inf if side else many, many if side else -math.inf)
-        _choose_evenly(working, found, share + 1)
+        # Thousands may tie just past the looser limit, and a sample of those can miss the worst.
+        full = working.members + share + 1
+        for step in range(2):
+            limit = many if step else few
+            found = _list_candidates(
+                solver, math.inf if side else limit, limit if side else -math.inf
+            )
+            _choose_evenly(working, found, full - working.members)
     for first in vectors(0, dual.size):
         count = append_places(working.variables, count, first, true_lanes(is_free(dual, first)))
     _choose_evenly(working, count, working.capacity // 2)

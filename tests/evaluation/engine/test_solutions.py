@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.svm import SVC, SVR
 
+from svmtune.evaluation import SVMObjective
 from svmtune.evaluation.engine.fast import FastEngine, decide
 from svmtune.evaluation.engine.interface import (
     Base,
@@ -254,3 +255,12 @@ def test_a_fit_that_runs_out_of_time_is_sound_and_leaves_no_thread():
     assert solution.class_sizes.all()
     assert np.isfinite(solution.intercepts).all()
     assert abs(solution.coefficients.sum()) <= 1e-8 * np.abs(solution.coefficients).sum()
+
+
+@pytest.mark.parametrize("positives", [3000, 4067])
+def test_the_last_few_violators_are_found_among_thousands_of_ties(positives):
+    X = np.random.default_rng(0).normal(size=(12_000, 3))
+    rows = np.arange(len(X))
+    objective = SVMObjective(X, rows < positives, [(rows, rows[:5])])
+    objective([-5, -20])
+    assert objective.unconverged == 0
