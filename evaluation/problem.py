@@ -70,6 +70,11 @@ def take_rows(X: Any, rows: np.ndarray) -> Any:
     return X.iloc[rows] if isinstance(X, pd.DataFrame | pd.Series) else X[rows]
 
 
+def spread_out(rows: int, count: int) -> np.ndarray:
+    """Up to `count` evenly spaced places among `rows`."""
+    return np.linspace(0, rows - 1, min(rows, count)).astype(int)
+
+
 def _is_symmetric(matrix: np.ndarray) -> bool:
     # Loosely, since a matrix from a file has been rounded.
     return bool(np.abs(matrix - matrix.T).max() <= 1e-3 * np.abs(matrix).max())

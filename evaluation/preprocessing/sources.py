@@ -12,7 +12,7 @@ from svmtune.evaluation.kernels import Kernel, KernelFunction, dense
 from svmtune.evaluation.preprocessing.coding import checked_numbers, code_table, has_gaps
 from svmtune.evaluation.preprocessing.preparation import Preparation, learn_scaling
 from svmtune.evaluation.preprocessing.steps import Steps, explained_shares, read_steps
-from svmtune.evaluation.problem import KernelMatrix, take_rows
+from svmtune.evaluation.problem import KernelMatrix, spread_out, take_rows
 from svmtune.evaluation.tasks import Task
 
 # What folds have learnt is kept up to about this many numbers, and learnt again beyond.
@@ -35,7 +35,7 @@ class RowSource(ABC):
 
     def sample(self, fold: Fold, count: int) -> Any:
         """Up to `count` prepared rows from all over the data."""
-        return self.prepare(fold, _spread_out(len(fold.train), count))
+        return self.prepare(fold, spread_out(len(fold.train), count))
 
     def row_kinds(self) -> np.ndarray:
         return np.arange(self.X.shape[0])
@@ -81,7 +81,7 @@ class _BuiltIn(RowSource):
         if self._steps.select or self._steps.weigh:  # these use labels
             return super().sample(fold, count)
         everything = np.arange(self.X.shape[0])
-        picks = _spread_out(len(everything), count)
+        picks = spread_out(len(everything), count)
         return self._apply(self._learn(everything, self._has_gaps), everything, picks)
 
     def row_kinds(self) -> np.ndarray:
@@ -242,10 +242,6 @@ def kernel_values(function: KernelFunction, rows: Any, others: Any) -> np.ndarra
 def _rows_of(fold: Fold, picks: np.ndarray | None) -> np.ndarray:
     rows = np.concatenate([fold.train, fold.validation, fold.test])
     return rows if picks is None else rows[picks]
-
-
-def _spread_out(rows: int, count: int) -> np.ndarray:
-    return np.linspace(0, rows - 1, min(rows, count)).astype(int)
 
 
 def _as_numbers(matrix: Any) -> Any:

@@ -17,7 +17,7 @@ from sklearn.metrics import get_scorer, get_scorer_names
 from svmtune.evaluation.engine.interface import Predictions
 from svmtune.evaluation.kernels import dense
 from svmtune.evaluation.metrics import Metric
-from svmtune.evaluation.problem import take_rows
+from svmtune.evaluation.problem import spread_out, take_rows
 
 _TRIAL_ROWS = 500
 
@@ -131,7 +131,7 @@ def with_positive(scorer: Any, positive: Any, overrule: bool) -> Any:
 def of_classes(name: str, scorer: Any, names: np.ndarray, truth: np.ndarray, X: Any) -> Metric:
     """Try the scorer, to learn its bounds and whether it ranks, and to fail before any work."""
     function = _FromScorer(scorer, partial(_Classifier, names), names)
-    rows = np.union1d(_trial_rows(truth), np.unique(truth, return_index=True)[1])
+    rows = np.union1d(spread_out(len(truth), _TRIAL_ROWS), np.unique(truth, return_index=True)[1])
     truth, X = truth[rows], None if X is None else take_rows(X, rows)
     first, second = np.triu_indices(len(names), 1)
 
@@ -148,7 +148,7 @@ def of_classes(name: str, scorer: Any, names: np.ndarray, truth: np.ndarray, X: 
 
 def of_numbers(name: str, scorer: Any, truth: np.ndarray, X: Any) -> Metric:
     """Try the scorer, to learn its best score and its units, and to fail before any work."""
-    function, rows = _FromScorer(scorer, _Regressor), _trial_rows(truth)
+    function, rows = _FromScorer(scorer, _Regressor), spread_out(len(truth), _TRIAL_ROWS)
     truth, X = truth[rows], None if X is None else take_rows(X, rows)
     shrunk, blank = (truth + truth.mean()) / 2, np.empty((len(truth), 0))
     best, rough, doubled = (
@@ -170,10 +170,6 @@ def _try(function: _FromScorer, name: str, what: str, *arguments: Any) -> tuple[
         return function.once(*arguments)
     except (AttributeError, ValueError, TypeError) as error:
         raise ValueError(f"The metric {name} cannot score an SVM on {what}: {error}") from error
-
-
-def _trial_rows(truth: np.ndarray) -> np.ndarray:
-    return np.linspace(0, len(truth) - 1, min(len(truth), _TRIAL_ROWS)).astype(int)
 
 
 def _digests(X: Any) -> list[int]:

@@ -13,6 +13,7 @@ from svmtune.evaluation.data.wording import quoted
 from svmtune.evaluation.engine.interface import Predictions
 from svmtune.evaluation.metrics import Metric
 from svmtune.evaluation.problem import Problem, take_rows
+from svmtune.evaluation.resampling import Split
 from svmtune.evaluation.tasks import Classification, resolve_metric
 from svmtune.experiments.model.calibration import class_margins
 from svmtune.experiments.model.held_out import HeldOut
@@ -20,7 +21,6 @@ from svmtune.experiments.model.intervals import Interval
 from svmtune.experiments.model.saved import Model
 from svmtune.experiments.model.training import Tuned
 from svmtune.experiments.procedure import Recipe
-from svmtune.experiments.procedure.recipe import Split
 
 ALSO_SHOWN = ("accuracy", "balanced_accuracy")
 PROBABILITY = "probability_"

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from svmtune.evaluation.data import Dataset
-from svmtune.experiments.procedure.recipe import Split
+from svmtune.evaluation.resampling import Split
 
 _CHANCE_FACTOR = 2  # correlated columns repeat somewhat more often than independent ones
 _FEWEST_GROUPS = 10

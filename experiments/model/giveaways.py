@@ -8,9 +8,9 @@ import pandas as pd
 from svmtune.evaluation.data.wording import quoted
 from svmtune.evaluation.kernels import dense
 from svmtune.evaluation.problem import KernelMatrix, take_rows
+from svmtune.evaluation.resampling import Split
 from svmtune.evaluation.tasks import Task
 from svmtune.experiments.model.importances import strongest_columns
-from svmtune.experiments.procedure.recipe import Split
 
 _CANDIDATES = 100
 _ROWS, _SPLITS = 5000, 20

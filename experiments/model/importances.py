@@ -14,9 +14,9 @@ from svmtune.evaluation.engine.interface import Predictions
 from svmtune.evaluation.metrics import Metric
 from svmtune.evaluation.preprocessing import explained_shares, text_columns
 from svmtune.evaluation.problem import KernelMatrix, take_rows
+from svmtune.evaluation.resampling import Split
 from svmtune.evaluation.tasks import Task
 from svmtune.experiments.model.held_out import HeldOut, predictions_of
-from svmtune.experiments.procedure.recipe import Split
 
 _WORK = 3e9  # products of two numbers, in all; about half a second
 _ROWS = (200, 10_000)  # predicted for each column

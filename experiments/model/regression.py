@@ -18,6 +18,7 @@ from svmtune.evaluation.preprocessing import as_table
 from svmtune.evaluation.preprocessing.coding import code_table
 from svmtune.evaluation.preprocessing.preparation import learn_scaling
 from svmtune.evaluation.problem import Problem, take_rows
+from svmtune.evaluation.resampling import Split
 from svmtune.evaluation.tasks import Regression
 from svmtune.experiments.model.conformal import Conformal
 from svmtune.experiments.model.held_out import HeldOut
@@ -25,7 +26,7 @@ from svmtune.experiments.model.intervals import LEVEL, Interval
 from svmtune.experiments.model.saved import Model
 from svmtune.experiments.model.training import Tuned
 from svmtune.experiments.procedure import Recipe
-from svmtune.experiments.procedure.recipe import Split, in_forecast
+from svmtune.experiments.procedure.recipe import in_forecast
 
 ALSO_SHOWN = ("r2", "rmse", "mae")
 _PENALTIES = np.logspace(-4, 5, 19)

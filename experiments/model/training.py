@@ -14,12 +14,11 @@ from svmtune.evaluation import compile_engine
 from svmtune.evaluation.blend import AnySVM
 from svmtune.evaluation.metrics import Metric
 from svmtune.evaluation.problem import Problem
-from svmtune.evaluation.resampling import derive_seed
+from svmtune.evaluation.resampling import Split, derive_seed
 from svmtune.experiments.memory import parse_memory
 from svmtune.experiments.model.calibration import Calibration
 from svmtune.experiments.procedure import TUNE, Choice, Found, Recipe, fit, search
 from svmtune.experiments.procedure.boxes import edge_matters, edges, make_box
-from svmtune.experiments.procedure.recipe import Split
 from svmtune.tuners import SearchResult
 
 _SEARCH_SHARE = 0.6  # of the time that is left; the fits need the rest

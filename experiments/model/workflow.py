@@ -15,7 +15,7 @@ from svmtune.evaluation.blend import AnySVM
 from svmtune.evaluation.data import Dataset
 from svmtune.evaluation.metrics import Metric
 from svmtune.evaluation.problem import Problem
-from svmtune.evaluation.resampling import default_procedure, derive_seed
+from svmtune.evaluation.resampling import Split, default_procedure, derive_seed
 from svmtune.evaluation.tasks import Task
 from svmtune.experiments.model import classification, regression
 from svmtune.experiments.model.assessment import Assessment, assess
@@ -27,7 +27,7 @@ from svmtune.experiments.model.probabilities import search_for_probabilities
 from svmtune.experiments.model.saved import Model
 from svmtune.experiments.model.training import Tuned, fit_until, part_of, search_until
 from svmtune.experiments.procedure import Recipe, outer_fold
-from svmtune.experiments.procedure.recipe import Split, in_forecast
+from svmtune.experiments.procedure.recipe import in_forecast
 
 OUTER_FOLDS = 5
 BY_TASK: dict[str, Any] = {"classification": classification, "regression": regression}

@@ -10,7 +10,8 @@ import numpy as np
 from svmtune.evaluation.kernels import LARGEST_EXPONENT
 from svmtune.evaluation.objective import SVMObjective
 from svmtune.evaluation.problem import Problem
-from svmtune.experiments.procedure.recipe import Recipe, Split
+from svmtune.evaluation.resampling import Split
+from svmtune.experiments.procedure.recipe import Recipe
 from svmtune.tuners import Space
 
 CANDIDATE = "candidate"

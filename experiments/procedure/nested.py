@@ -1,6 +1,5 @@
 """Nested cross-validation: a whole tuning, tested on rows that it never saw."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,9 +10,10 @@ from svmtune.evaluation.blend import AnySVM
 from svmtune.evaluation.engine.interface import Predictions
 from svmtune.evaluation.metrics import Metric
 from svmtune.evaluation.problem import Problem, take_rows
+from svmtune.evaluation.resampling import Split
 from svmtune.evaluation.tasks import Task
 from svmtune.experiments.procedure.found import Choice, Found
-from svmtune.experiments.procedure.recipe import Recipe, Split
+from svmtune.experiments.procedure.recipe import Recipe
 from svmtune.experiments.procedure.search import fit, search
 
 
@@ -25,16 +25,15 @@ class OuterFold:
     split: Split
     training: Problem
     found: Found
-    deadline: float = math.inf  # for the fits
     _models: dict[tuple[Any, ...], AnySVM] = field(default_factory=dict)
 
     def model(self, choice: Choice | None = None) -> AnySVM:
         choice = choice or self.found.choice
         if not any(choice.recipe is recipe for recipe in self.found.recipes):
-            return fit(choice, self.training, self.deadline)
+            return fit(choice, self.training)
         key = id(choice.recipe), choice.point.tobytes(), len(choice.blended)
         if key not in self._models:
-            self._models[key] = fit(choice, self.training, self.deadline)
+            self._models[key] = fit(choice, self.training)
         return self._models[key]
 
     def predictions(self, choice: Choice | None = None, decisions: bool = False) -> Predictions:

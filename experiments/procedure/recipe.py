@@ -12,11 +12,9 @@ import pandas as pd
 from svmtune.evaluation.learner import Learner, as_problem
 from svmtune.evaluation.objective import SVMObjective
 from svmtune.evaluation.problem import Problem
-from svmtune.evaluation.resampling import default_procedure, make_splits
+from svmtune.evaluation.resampling import Split, default_procedure, make_splits
 from svmtune.evaluation.tasks import Task, find_task
 from svmtune.experiments.spaces import SpaceLike
-
-Split = tuple[np.ndarray, np.ndarray]
 
 AUTO = "auto"
 

@@ -13,13 +13,13 @@ import numpy as np
 
 from svmtune.evaluation.blend import AnySVM, BlendedSVM
 from svmtune.evaluation.problem import Problem
-from svmtune.evaluation.resampling import derive_seed
+from svmtune.evaluation.resampling import Split, derive_seed
 from svmtune.evaluation.tasks import find_task
 from svmtune.experiments.procedure.boxes import listed_values, make_box
 from svmtune.experiments.procedure.candidates import list_candidates, searches_kernels
 from svmtune.experiments.procedure.found import Choice, Found
 from svmtune.experiments.procedure.joint import JointObjective
-from svmtune.experiments.procedure.recipe import Recipe, Split
+from svmtune.experiments.procedure.recipe import Recipe
 from svmtune.experiments.procedure.stages import FIRST_LOOK, Stages
 from svmtune.experiments.procedure.subsamples import describe_samples, growing_splits
 from svmtune.tuners import SearchResult, make_tuner, run_search, tuner_identity

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from svmtune.evaluation.metrics import Metric
+from svmtune.evaluation.resampling import Split
 from svmtune.evaluation.tasks import Task
-from svmtune.experiments.procedure.recipe import Split
 
 FIRST_ROWS, GROWTH, MOST_ROWS = 1500, 4, 24_000  # training rows of a split
 FIRST_STRATA = 25  # the work also grows with the square of the classes
