@@ -1,7 +1,9 @@
 """A Cholesky factor, UᵀU = K + ridge, of the free variables, which can gain and lose variables.
 
-U is stored in panels of 8 columns, each as tall as its last column. The diagonal is kept apart, as
+U is stored in panels of 16 columns, each as tall as its last column. The diagonal is kept apart, as
 its inverse. A dropped variable keeps its row, with an inverse of zero, which silences it.
+
+Single precision is enough: K has no more, and the solver corrects what a step leaves.
 """
 
 import math
@@ -11,19 +13,18 @@ from svmtune.evaluation.engine.native.lanes import (
     Lanes,
     fma,
     gather,
-    lane_numbers,
-    load,
+    join,
+    line_numbers,
+    load_line,
     maximum,
     minimum,
-    repeat,
     store,
     total,
     where,
-    widen,
+    zeros_like,
 )
-from svmtune.evaluation.engine.native.loops import round_up
-from svmtune.evaluation.engine.native.pointers import at, vectors
-from svmtune.evaluation.engine.native.structs import WIDTH, Doubles, Floats
+from svmtune.evaluation.engine.native.pointers import at, lines
+from svmtune.evaluation.engine.native.structs import LINE, WIDTH, Floats
 from svmtune.evaluation.engine.solver.state import Factor, WorkingSet
 
 # Rows are eliminated this many at a time, to share the loads of those above them.
@@ -31,64 +32,68 @@ TILE = 4
 
 
 @inlined
-def _panel(factor: Factor, first: int) -> Doubles:
-    """The columns from `first`, a multiple of 8: U[row, first + lane] is at 8 row + lane."""
-    return at(factor.panels, first * (first + WIDTH) >> 1)
+def _panel(factor: Factor, first: int) -> Floats:
+    """The columns from `first`, a multiple of 16: U[row, first + lane] is at 16 row + lane."""
+    return at(factor.panels, first * (first + LINE) >> 1)
 
 
 @inlined
 def _kernel_lanes(
     factor: Factor, working: WorkingSet, values: Floats, row: int, first: int
 ) -> Lanes:
-    return widen(gather(at(values, working.start_of[factor.members[row]]), factor.members, first))
+    source = at(values, working.start_of[factor.members[row]])
+    late = early = gather(source, factor.members, first)
+    if first + WIDTH < factor.size:
+        late = gather(source, factor.members, first + WIDTH)
+    return join(early, late)
 
 
 @compiled
 def extend_factor(factor: Factor, working: WorkingSet, values: Floats, known: int) -> bool:
     """Factor the members appended after the first `known`. False if the ridge is too small."""
     size = factor.size
-    for row in range(size, round_up(size)):
+    for row in range(size, (size + LINE - 1) & -LINE):
         factor.members[row], factor.pivot_inverse[row] = factor.members[0], 0.0
-    for first in vectors(known & -WIDTH, size):
+    for first in lines(known & -LINE, size):
         panel = _panel(factor, first)
-        for top in range(0, minimum(first + WIDTH, size), TILE):
+        for top in range(0, minimum(first + LINE, size), TILE):
             a = _kernel_lanes(factor, working, values, top, first)
             b = _kernel_lanes(factor, working, values, top + 1, first)
             c = _kernel_lanes(factor, working, values, top + 2, first)
             d = _kernel_lanes(factor, working, values, top + 3, first)
-            left = at(_panel(factor, top & -WIDTH), top & (WIDTH - 1))
-            for above in vectors(0, top * WIDTH):
-                done = load(panel, above)
+            left = at(_panel(factor, top & -LINE), top & (LINE - 1))
+            for above in lines(0, top * LINE):
+                done = load_line(panel, above)
                 a, b = fma(done, -left[above], a), fma(done, -left[above + 1], b)
                 c, d = fma(done, -left[above + 2], c), fma(done, -left[above + 3], d)
-            tile = at(left, top * WIDTH)
+            tile = at(left, top * LINE)
             a = _finish_row(factor, working, panel, a, top, first)
             b = _finish_row(factor, working, panel, fma(a, -tile[1], b), top + 1, first)
-            c = fma(b, -tile[WIDTH + 2], fma(a, -tile[2], c))
+            c = fma(b, -tile[LINE + 2], fma(a, -tile[2], c))
             c = _finish_row(factor, working, panel, c, top + 2, first)
-            d = fma(c, -tile[2 * WIDTH + 3], fma(b, -tile[WIDTH + 3], fma(a, -tile[3], d)))
+            d = fma(c, -tile[2 * LINE + 3], fma(b, -tile[LINE + 3], fma(a, -tile[3], d)))
             _finish_row(factor, working, panel, d, top + 3, first)
-        if math.isnan(total(load(factor.pivot_inverse, first))):
+        if math.isnan(total(load_line(factor.pivot_inverse, first))):
             return False
     return True
 
 
 @inlined
 def _finish_row(
-    factor: Factor, working: WorkingSet, panel: Doubles, values: Lanes, row: int, first: int
+    factor: Factor, working: WorkingSet, panel: Floats, values: Lanes, row: int, first: int
 ) -> Lanes:
     """Divide by the pivot, which is found here if the panel holds it, or is NaN if too small."""
     if row >= first:
         if factor.pivot_inverse[row] != 0.0:
-            store(panel, row * WIDTH, values)
+            store(panel, row * LINE, values)
             ridge = factor.ridge * maximum(
                 working.diagonal[factor.members[row]], factor.least_diagonal
             )
-            pivot = panel[row * WIDTH + row - first] + ridge
+            pivot = panel[row * LINE + row - first] + ridge
             factor.pivot_inverse[row] = 1.0 / math.sqrt(pivot) if pivot > 0.1 * ridge else math.nan
-        values = where(lane_numbers() > row - first, values, 0.0)
+        values = where(line_numbers() > row - first, values, 0.0)
     values *= factor.pivot_inverse[row]
-    store(panel, row * WIDTH, values)
+    store(panel, row * LINE, values)
     return values
 
 
@@ -96,42 +101,42 @@ def _finish_row(
 def forward_solve(factor: Factor) -> None:
     """Multiply `residual` and `ones` by the inverse of Uᵀ."""
     z, e = factor.residual, factor.ones
-    for first in vectors(0, factor.size):
+    for first in lines(0, factor.size):
         panel = _panel(factor, first)
-        rest_z, rest_e = load(z, first), load(e, first)
+        rest_z, rest_e = load_line(z, first), load_line(e, first)
         for row in range(first):
-            values = load(panel, row * WIDTH)
+            values = load_line(panel, row * LINE)
             rest_z, rest_e = fma(values, -z[row], rest_z), fma(values, -e[row], rest_e)
-        for row in range(first, minimum(first + WIDTH, factor.size)):
+        for row in range(first, minimum(first + LINE, factor.size)):
             store(z, first, rest_z)
             store(e, first, rest_e)
-            values = load(panel, row * WIDTH) * -factor.pivot_inverse[row]
+            values = load_line(panel, row * LINE) * -factor.pivot_inverse[row]
             rest_z, rest_e = fma(values, z[row], rest_z), fma(values, e[row], rest_e)
-        store(z, first, rest_z * load(factor.pivot_inverse, first))
-        store(e, first, rest_e * load(factor.pivot_inverse, first))
+        store(z, first, rest_z * load_line(factor.pivot_inverse, first))
+        store(e, first, rest_e * load_line(factor.pivot_inverse, first))
 
 
 @compiled
 def back_solve(factor: Factor) -> None:
     """direction = U⁻¹ × residual."""
     size, direction, inverse = factor.size, factor.direction, factor.pivot_inverse
-    for first in range((size - 1) & -WIDTH, -1, -WIDTH):
-        store(direction, first, load(factor.residual, first))
-        for top in range(first, first + WIDTH if first + WIDTH < size else 0, TILE):
-            a = b = c = d = repeat(0.0)
-            for later in vectors(first + WIDTH, size):
-                tile, solved = at(_panel(factor, later), top * WIDTH), load(direction, later)
-                a, b = fma(load(tile, 0), solved, a), fma(load(tile, WIDTH), solved, b)
-                c, d = fma(load(tile, 2 * WIDTH), solved, c), fma(load(tile, 3 * WIDTH), solved, d)
+    for first in range((size - 1) & -LINE, -1, -LINE):
+        store(direction, first, load_line(factor.residual, first))
+        for top in range(first, first + LINE if first + LINE < size else 0, TILE):
+            a = b = c = d = zeros_like(load_line(direction, first))
+            for later in lines(first + LINE, size):
+                tile, solved = at(_panel(factor, later), top * LINE), load_line(direction, later)
+                a, b = fma(load_line(tile, 0), solved, a), fma(load_line(tile, LINE), solved, b)
+                c, d = fma(load_line(tile, 2 * LINE), solved, c), fma(load_line(tile, 3 * LINE), solved, d)
             direction[top] -= total(a)
             direction[top + 1] -= total(b)
             direction[top + 2] -= total(c)
             direction[top + 3] -= total(d)
-        panel, last = at(_panel(factor, first), -first), minimum(first + WIDTH, size) - 1
+        panel, last = at(_panel(factor, first), -first), minimum(first + LINE, size) - 1
         for row in range(last, first - 1, -1):
             rest = direction[row]
             for column in range(last, row, -1):
-                rest -= panel[row * WIDTH + column] * direction[column]
+                rest -= panel[row * LINE + column] * direction[column]
             direction[row] = rest * inverse[row]
 
 
@@ -152,14 +157,14 @@ def drop_from_factor(factor: Factor, dropped: int) -> None:
     inverse[dropped] = z[dropped] = e[dropped] = 0.0
     factor.row_of[factor.members[dropped]] = -1
     factor.dropped += 1
-    for first in vectors(dropped & -WIDTH, factor.size):
+    for first in lines(dropped & -LINE, factor.size):
         panel = _panel(factor, first)
-        spare = load(panel, dropped * WIDTH)
-        store(panel, dropped * WIDTH, 0.0)
+        spare = load_line(panel, dropped * LINE)
+        store(panel, dropped * LINE, zeros_like(spare))
         for row in range(dropped + 1, first):
-            turned, spare = _rotate(factor, row, load(panel, row * WIDTH), spare)
-            store(panel, row * WIDTH, turned)
-        for row in range(maximum(first, dropped + 1), minimum(first + WIDTH, factor.size)):
+            turned, spare = _rotate(factor, row, load_line(panel, row * LINE), spare)
+            store(panel, row * LINE, turned)
+        for row in range(maximum(first, dropped + 1), minimum(first + LINE, factor.size)):
             store(factor.spilled, 0, spare)
             multiple = factor.spilled[row - first] * inverse[row]
             earlier, squares = squares, squares + multiple * multiple
@@ -167,8 +172,8 @@ def drop_from_factor(factor: Factor, dropped: int) -> None:
             cosine, share = earlier * share * scale, multiple * share * scale
             factor.multiples[row], factor.cosines[row], factor.shares[row] = multiple, cosine, share
             inverse[row] *= cosine
-            values = load(panel, row * WIDTH)
+            values = load_line(panel, row * LINE)
             turned, spare = fma(spare, share, values * cosine), fma(values, -multiple, spare)
-            store(panel, row * WIDTH, where(lane_numbers() > row - first, turned, 0.0))
+            store(panel, row * LINE, where(line_numbers() > row - first, turned, 0.0))
             z[row], spare_z = cosine * z[row] + share * spare_z, spare_z - multiple * z[row]
             e[row], spare_e = cosine * e[row] + share * spare_e, spare_e - multiple * e[row]

@@ -17,6 +17,7 @@ from svmtune.evaluation.engine.native.lanes import (
     fma,
     gather,
     load,
+    load_line,
     maximum,
     minimum,
     narrow,
@@ -28,8 +29,8 @@ from svmtune.evaluation.engine.native.lanes import (
     where,
     widen,
 )
-from svmtune.evaluation.engine.native.loops import add_rows, append_places, fill
-from svmtune.evaluation.engine.native.pointers import vectors
+from svmtune.evaluation.engine.native.loops import add_rows, append_places, fill, round_up
+from svmtune.evaluation.engine.native.pointers import lines, vectors
 from svmtune.evaluation.engine.native.structs import WIDTH
 from svmtune.evaluation.engine.solver.block import block_row
 from svmtune.evaluation.engine.solver.cholesky import (
@@ -50,19 +51,19 @@ RIDGE = 3e-8
 
 @inlined
 def _factoring_effort(known: int, size: int) -> float:
-    """A factor of n rows takes n³/6 multiplications, at about 7 a cycle. Each new row also has
+    """A factor of n rows takes n³/6 multiplications, at about 14 a cycle. Each new row also has
     n kernel values to gather, half a cycle each on average, and a square root to wait for.
     """
     cubes = size * size * size - known * known * known
-    return cubes / 42.0 + (size - known) * (0.5 * size + 60.0)
+    return cubes / 84.0 + (size - known) * (0.5 * size + 60.0)
 
 
 @inlined
 def _sweep_effort(size: int) -> float:
-    """A triangular solve, or the dropping of a row, reads up to n²/2 values at about 4 a cycle,
+    """A triangular solve, or the dropping of a row, reads up to n²/2 values at about 8 a cycle,
     and each row waits some 30 cycles for the one before it.
     """
-    return size * (0.125 * size + 30.0)
+    return size * (0.0625 * size + 30.0)
 
 
 @inlined
@@ -130,19 +131,25 @@ def _match_factor_to_free_set(solver: Solver, min_visits: int) -> bool:
 
 
 @inlined
-def _find_direction(factor: Factor) -> None:
-    along = norm = repeat(0.0)
+def _find_direction(step: NewtonStep, factor: Factor) -> None:
+    along = norm = sums = repeat(0.0)
     for first in vectors(0, factor.size):
-        ones = load(factor.ones, first)
-        along, norm = fma(ones, load(factor.residual, first), along), fma(ones, ones, norm)
+        ones, residual = widen(load(factor.ones, first)), widen(load(factor.residual, first))
+        along, norm = fma(ones, residual, along), fma(ones, ones, norm)
     bias = total(along) / total(norm)
-    for first in vectors(0, factor.size):
-        store(
-            factor.residual,
-            first,
-            fma(load(factor.ones, first), -bias, load(factor.residual, first)),
-        )
+    for first in lines(0, factor.size):
+        rest = fma(load_line(factor.ones, first), -bias, load_line(factor.residual, first))
+        store(factor.residual, first, rest)
     back_solve(factor)
+    # Σd must be zero in double precision. Each variable bears its share of the error.
+    sizes = sums
+    for first in vectors(0, factor.size):
+        towards = widen(load(factor.direction, first))
+        sums, sizes = sums + towards, sizes + absolute(towards)
+    excess = total(sums) / maximum(total(sizes), 1e-300)
+    for first in vectors(0, factor.size):
+        towards = widen(load(factor.direction, first))
+        store(step.direction, first, fma(absolute(towards), -excess, towards))
 
 
 @inlined
@@ -150,7 +157,7 @@ def _step_to_first_bound(step: NewtonStep, factor: Factor) -> int:
     """Move along the direction. The factor's row of the variable that stops it, or -1 for none."""
     shortest = repeat(1.0)
     for first in vectors(0, factor.size):
-        towards = load(factor.direction, first)
+        towards = load(step.direction, first)
         room = where(towards > 0.0, load(step.high, first), load(step.low, first)) - load(
             step.beta, first
         )
@@ -159,7 +166,7 @@ def _step_to_first_bound(step: NewtonStep, factor: Factor) -> int:
         shortest = minimum(limit, shortest)
     length, stopper = smallest(shortest), -1
     for first in vectors(0, factor.size):
-        moved = fma(load(factor.direction, first), length, load(step.beta, first))
+        moved = fma(load(step.direction, first), length, load(step.beta, first))
         store(
             step.beta, first, minimum(maximum(moved, load(step.low, first)), load(step.high, first))
         )
@@ -167,7 +174,7 @@ def _step_to_first_bound(step: NewtonStep, factor: Factor) -> int:
         lanes = true_lanes(load(step.limits, first) <= length)
         stopper = first + first_true(lanes) if lanes else stopper
     if stopper >= 0:
-        step.beta[stopper] = (step.high if factor.direction[stopper] > 0 else step.low)[stopper]
+        step.beta[stopper] = (step.high if step.direction[stopper] > 0 else step.low)[stopper]
     return stopper
 
 
@@ -214,17 +221,18 @@ def run_newton(solver: Solver, min_visits: int) -> None:
         low, high = smooth_range(
             beta, gather(working.low, members, first), gather(working.high, members, first)
         )
-        slope = widen(gather(working.residual, members, first)) + widen(
-            gather(working.rise_shift, members, first)
-        )
+        slope = gather(working.residual, members, first)
+        slope += gather(working.rise_shift, members, first)
         store(step.beta, first, beta)
         store(step.low, first, where(is_live, low, 0.0))
         store(step.high, first, where(is_live, high, 0.0))
         store(factor.residual, first, where(is_live, slope, 0.0))
         store(factor.ones, first, 1.0)
+    store(factor.residual, round_up(factor.size), 0.0)
+    store(factor.ones, round_up(factor.size), 0.0)
     forward_solve(factor)
     while factor.size - factor.dropped > 1 and not solver.stop[0]:
-        _find_direction(factor)
+        _find_direction(step, factor)
         solver.effort += 1.5 * _sweep_effort(factor.size)
         stopper = _step_to_first_bound(step, factor)
         if stopper < 0:

@@ -101,15 +101,15 @@ class Factor(Struct):
     least_diagonal: float  # which is taken to be at least this: a row of zeros has none
     members: Ints  # the working set's place of each of its rows
     row_of: Ints  # the reverse, or -1
-    panels: Doubles
-    pivot_inverse: Doubles  # 0 for a dropped variable
-    residual: Doubles  # U⁻ᵀ × the residuals
-    ones: Doubles  # U⁻ᵀ × ones
-    direction: Doubles
-    cosines: Doubles  # of the rotations that drop a variable
-    shares: Doubles
-    multiples: Doubles
-    spilled: Doubles  # a vector whose lanes are read one by one
+    panels: Floats
+    pivot_inverse: Floats  # 0 for a dropped variable
+    residual: Floats  # U⁻ᵀ × the residuals
+    ones: Floats  # U⁻ᵀ × ones
+    direction: Floats
+    cosines: Floats  # of the rotations that drop a variable
+    shares: Floats
+    multiples: Floats
+    spilled: Floats  # a vector whose lanes are read one by one
 
 
 class NewtonStep(Struct):
@@ -118,6 +118,7 @@ class NewtonStep(Struct):
     beta: Doubles
     low: Doubles
     high: Doubles
+    direction: Doubles
     limits: Doubles  # the length of step that takes each to a bound
     moved: Ints  # places in the working set
     amounts: Doubles  # by place: the old β less the new
@@ -152,13 +153,13 @@ def _lengths(size: int) -> tuple[int, int, int]:
     return (
         passing,
         passing + KEPT_VALUES + 2 * working**2 + 3 * LINE,
-        factor * (factor + WIDTH) // 2,
+        (factor + LINE) * (factor + 2 * LINE) // 2,
     )
 
 
 def solver_bytes(size: int) -> int:
     _, values, panels = _lengths(size)
-    return 4 * values + 8 * panels + 128 * size
+    return 4 * (values + panels) + 128 * size
 
 
 def make_solver(transformation: Transformation, size: int, stop: np.ndarray) -> Solver:
@@ -187,11 +188,11 @@ def make_solver(transformation: Transformation, size: int, stop: np.ndarray) -> 
                 "members pivot_inverse residual ones direction cosines shares multiples", factor
             ),
             row_of=working,
-            spilled=WIDTH,
+            spilled=LINE,
         )
         .reserve(panels=panels),
         newton=NewtonStep().allocate(
-            **each("beta low high limits moved", factor), **each("amounts residual", working)
+            **each("beta low high direction limits moved", factor), **each("amounts residual", working)
         ),
         replay=Replay().reserve(**each("scores first_row second_row", size)),
         stop=stop,
