@@ -41,6 +41,7 @@ class Transformation(Struct):
     degree: int
     slope: float  # a decay is 2^(slope × base value)
     halving: float  # the base value over which it halves
+    eighths: Floats  # 2^(0/8) to 2^(7/8)
 
 
 class DenseRows(Struct):
@@ -112,6 +113,10 @@ class Geometry(Struct):
     passing_rows: Ints
     wanted_rows: Ints
     sums: Doubles
+
+
+def make_transformation(kind: int, coef0: float = 0.0) -> Transformation:
+    return Transformation(kind=kind, coef0=coef0, eighths=np.exp2(np.arange(WIDTH) / WIDTH))
 
 
 def is_product(base: Base) -> bool:

@@ -15,11 +15,14 @@ from svmtune.evaluation.engine.native.lanes import (
     Lanes,
     fma,
     from_bits,
+    fill_register,
     join,
+    lane_numbers,
     load,
     load_line,
     minimum,
     narrow,
+    permute,
     store,
     to_bits,
     where,
@@ -39,6 +42,8 @@ TRAINING_HALVINGS = 64.0
 # Prediction reaches down to the smallest double, 2^-1074, scaled up to stay a normal number.
 PREDICTION_HALVINGS, PREDICTION_SCALE = 1075.0, 64
 PREDICTION_UNIT = 2.0**-PREDICTION_SCALE
+# Times the smallest kernel value, this is still a normal number.
+SMALLEST_AMOUNT = np.float32(2.0**-50)
 
 
 @inlined
@@ -164,3 +169,23 @@ def precise_values(
         if transformation.kind != IDENTITY:
             value = _power(transformation, value)
         store(target, first, value * (1.0 / PREDICTION_UNIT))
+
+
+@inlined
+def scaled_powers(transformation: Transformation, amount: float) -> Lanes:
+    """The table that makes `decay_factors` give this multiple of the kernel values."""
+    amount = amount if abs(amount) > SMALLEST_AMOUNT else SMALLEST_AMOUNT
+    powers = to_bits(load(transformation.eighths, 0) * amount) - (lane_numbers() << 20)
+    return fill_register(from_bits(powers), from_bits(powers))
+
+
+@inlined
+def decay_factors(decay: Decay, powers: Lanes, distance: Lanes) -> tuple[Lanes, Lanes]:
+    """Two numbers whose product is the kernel value: a power of 2^(1/8), and the rest."""
+    slope, limit = decay
+    distance = minimum(distance, limit)
+    shifted = fma(distance, slope, ROUNDER / 8)
+    fraction = fma(distance, slope, ROUNDER / 8 - shifted)
+    series = fma(fma(fraction, 5.549622164e-2, 2.402576298e-1), fraction, 6.931472143e-1)
+    power = to_bits(permute(powers, to_bits(shifted))) + (to_bits(shifted) << 20)
+    return from_bits(power), fma(series, fraction, 1.0)

@@ -30,6 +30,8 @@ Lanes: TypeAlias = Any
 
 # Whether a register holds a whole cache line.
 HAS_WIDE_REGISTERS = "+avx512f" in processor()[1]
+# Whether `permute` is one instruction.
+HAS_PERMUTE = "+avx2" in processor()[1]
 
 
 def _of_lanes_or_scalars(emit: Callable[..., Any]) -> Any:
@@ -136,16 +138,17 @@ def gather(typing: Any, pointer: Any, indices: Any, start: Any) -> Any:
 
 @intrinsic
 def permute(typing: Any, lanes: Any, indices: Any) -> Any:
-    """lanes[indices[0]], lanes[indices[1]], ..."""
+    """lanes[indices[0]], lanes[indices[1]], ..., by the indices' lowest bits."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if "+avx2" in processor()[1]:
+        if HAS_PERMUTE:
             kind = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments])
-            permps = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx2.permps")
+            name = "avx2.permps" if lanes.count == WIDTH else "avx512.permvar.sf.512"
+            permps = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.{name}")
             return builder.call(permps, arguments)
 
         def value_of(lane: Any) -> Any:
-            index = builder.extract_element(arguments[1], lane)
+            index = builder.and_(builder.extract_element(arguments[1], lane), LANE(WIDTH - 1))
             return builder.extract_element(arguments[0], index)
 
         return _lane_by_lane(context, builder, lanes, value_of)
@@ -161,6 +164,16 @@ def join(typing: Any, first: Any, second: Any) -> Any:
     ), lambda _, builder, __, arguments: builder.shuffle_vector(
         *arguments, constant_lanes(range(LINE))
     )
+
+
+@intrinsic
+def _first_alone(typing: Any, first: Any, second: Any) -> Any:
+    return first(first, second), lambda _, __, ___, arguments: arguments[0]
+
+
+# As many of two vectors as fit in one register.
+fill_register = join if HAS_WIDE_REGISTERS else _first_alone
+REGISTER_VECTORS = 1 + HAS_WIDE_REGISTERS
 
 
 def _half(start: int) -> Any:

@@ -87,7 +87,10 @@ def load_function(function: str) -> Callable[..., None]:
         if function not in _loaded:
             if (code := _read(function)) is None:
                 _write(function, code := _compile(function))
-            owner = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+            # llvmlite's memory manager keeps code and constants near, as the code expects.
+            owner = llvm.create_mcjit_compiler(
+                llvm.parse_assembly(""), target_machine(), use_lmm=True
+            )
             owner.add_object_file(llvm.ObjectFileRef.from_data(code))
             owner.finalize_object()
             call = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(owner.get_function_address(ENTRY))

@@ -27,5 +27,5 @@ def target_machine() -> Any:
     llvm.initialize_native_asmprinter()
     name, features = processor()
     target = llvm.Target.from_triple(llvm.get_process_triple())
-    relocation = "static" if target.name.startswith("x86") else "default"
-    return target.create_target_machine(name, features, reloc=relocation, jit=True)
+    # In the usual model for a JIT, each constant's address takes a register and an instruction.
+    return target.create_target_machine(name, features, reloc="pic", codemodel="small", jit=True)

@@ -20,7 +20,7 @@ from svmtune.evaluation.engine.problems.duals import select_problem
 from svmtune.evaluation.engine.problems.state import Problems, Worker
 from svmtune.evaluation.engine.solver.dual import find_bias, start_from_zero
 from svmtune.evaluation.engine.solver.rounds import allow_effort, must_stop, solve
-from svmtune.evaluation.engine.solver.state import ABANDON, TOLERANCE, Dual, Solver
+from svmtune.evaluation.engine.solver.state import ABANDON, NOISE_SHARE, TOLERANCE, Dual, Solver
 from svmtune.evaluation.engine.solver.vanishing import has_vanished, replay_libsvm
 from svmtune.evaluation.engine.starts.state import Point
 from svmtune.evaluation.engine.starts.warm_start import (
@@ -110,6 +110,7 @@ def fit_all(worker: Worker, problems: Problems, tighten: bool, for_ranking: bool
         if solver.stop[0] == ABANDON or (tighten and not (is_doubtful and is_sound)):
             continue
         select_problem(solver, problems, problem, point)
+        solver.noise_limit = NOISE_SHARE * TOLERANCE
         start, holds = problems.starts[problem], ratio >= 1.0 and problems.peak[problem] < 1.0
         if corrects_sums:
             copy(solver.dual.beta, at(problems.earlier_beta, start), solver.dual.size)

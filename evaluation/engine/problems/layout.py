@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmtune.evaluation.engine.geometry.state import Transformation
+from svmtune.evaluation.engine.geometry.state import make_transformation
 from svmtune.evaluation.engine.interface import Fold, Formula, Solution
 from svmtune.evaluation.engine.native.structs import WIDTH, padded
 from svmtune.evaluation.engine.problems.state import Predictor, Problems, Worker
@@ -101,7 +101,7 @@ class Layout:
         return problems.allocate(
             **dict.fromkeys(("weights", "targets"), self.training_columns),
             **dict.fromkeys(("beta", "residual"), self.variables),
-            **dict.fromkeys(("bias", "violation", "peak", "scales", "has_changed"), self.problems),
+            **dict.fromkeys(("bias", "violation", "noise", "peak", "scales", "has_changed"), self.problems),
         )
 
     def coefficient_places(self, problems: Problems) -> np.ndarray:
@@ -180,7 +180,7 @@ def make_worker(layouts: Sequence[Layout], formula: Formula, stop: np.ndarray) -
         support=rows + 2 * WIDTH,
         is_doubtful=problems,
     )
-    transformation = Transformation(kind=formula.transform.value, coef0=formula.coef0)
+    transformation = make_transformation(formula.transform.value, formula.coef0)
     return Worker(
         solver=make_solver(transformation, most("largest_problem"), stop),
         planner=make_planner(),

@@ -32,6 +32,7 @@ class Problems(Struct):
     earlier_beta: Doubles  # the solution before, while the kernel stays the same
     bias: Doubles  # by problem
     violation: Doubles
+    noise: Doubles
     peak: Floats  # the largest share of its bound that a β has
     # The point of these solutions. C is 0 while there are none.
     last_C: float

@@ -117,6 +117,7 @@ def find_bias(dual: Dual) -> float:
 
 @compiled
 def start_from_zero(dual: Dual) -> None:
+    dual.noise[0] = 0.0
     for first in vectors(0, dual.size):
         store(dual.beta, first, 0.0)
         store(dual.residual, first, load(dual.linear, first))

@@ -4,6 +4,8 @@ An exponential costs about as much as reading its result from memory would, so r
 while they fit in the processor's cache. Residuals are summed in double precision.
 """
 
+import numpy as np
+
 from svmtune.evaluation.engine.geometry.base import (
     fetch_rows,
     row_at_hand,
@@ -19,6 +21,8 @@ from svmtune.evaluation.engine.native.lanes import (
     lane_numbers,
     load,
     minimum,
+    narrow,
+    repeat,
     second_half,
     store,
     total,
@@ -28,7 +32,9 @@ from svmtune.evaluation.engine.native.lanes import (
 from svmtune.evaluation.engine.native.loops import add_rows, append_places, copy, fill
 from svmtune.evaluation.engine.native.pointers import at, vectors
 from svmtune.evaluation.engine.native.structs import LINE, WIDTH, Doubles, Floats, Ints
-from svmtune.evaluation.engine.solver.dual import bound_of
+from svmtune.evaluation.engine.solver.dual import bound_of, start_from_zero
+from svmtune.evaluation.engine.solver.row_groups import fetch_group
+from svmtune.evaluation.engine.solver.single_sums import add_in_single, single_noise
 from svmtune.evaluation.engine.solver.state import ABANDON, KEPT_VALUES, Dual, Solver
 
 # Where more than this share of the coefficients are not zero, symmetry saves more than it wastes.
@@ -48,30 +54,6 @@ def begin_problem(solver: Solver, matrix_key: int) -> None:
     rows.matrix_key, rows.kept, solver.working.is_whole = matrix_key, 0, False
 
 
-@inlined
-def _sources(geometry: Geometry, dual: Dual, variables: Ints, count: int) -> Rows:
-    return (
-        row_at_hand(geometry, dual.rows[variables[0]]),
-        row_at_hand(geometry, dual.rows[variables[minimum(1, count - 1)]]),
-        row_at_hand(geometry, dual.rows[variables[minimum(2, count - 1)]]),
-        row_at_hand(geometry, dual.rows[variables[minimum(3, count - 1)]]),
-    )
-
-
-@inlined
-def _fetch_group(solver: Solver, variables: Ints, count: int, listed: int) -> tuple[Rows, Rows]:
-    """The base rows of the first variables of a list, and of those that come after them."""
-    dual, geometry, here = solver.dual, solver.geometry, minimum(GROUP, count)
-    if geometry.cached < geometry.training_columns:
-        for place in range(here):
-            solver.rows.wanted[place] = dual.rows[variables[place]]
-        fetch_rows(geometry, solver.rows.wanted, here)
-    later = minimum(GROUP, listed - 1)
-    return _sources(geometry, dual, variables, here), _sources(
-        geometry, dual, at(variables, later), listed - later
-    )
-
-
 @compiled
 def _compute_rows(
     solver: Solver, variables: Ints, count: int, listed: int, start: int, first_variable: int
@@ -80,7 +62,7 @@ def _compute_rows(
     dual, size = solver.dual, solver.dual.size
     decay = decay_of(solver.transformation)
     for index in range(0, count, GROUP):
-        sources, coming = _fetch_group(solver, at(variables, index), count - index, listed - index)
+        sources, coming = fetch_group(solver, at(variables, index), count - index, listed - index)
         target = at(solver.rows.values, start + index * size)
         for first in vectors(first_variable, size):
             early, late = group_values(
@@ -119,7 +101,7 @@ def _add_passing_rows(solver: Solver, variables: Ints, count: int) -> None:
     for index in range(0, count, GROUP):
         if solver.stop[0] == ABANDON:
             return
-        sources, coming = _fetch_group(solver, at(variables, index), count - index, count - index)
+        sources, coming = fetch_group(solver, at(variables, index), count - index, count - index)
         for first in vectors(0, dual.size):
             if index:
                 _add_group(residual, first, at(values, GROUP * first), amounts)
@@ -176,9 +158,12 @@ def _subtract_product(solver: Solver) -> None:
 def move_to_target(solver: Solver, from_zero: bool) -> bool:
     """Set β to the target, and update every residual. False if nothing has moved."""
     dual, moves, rows, kept, passing = solver.dual, solver.moves, solver.rows, 0, 0
+    squares = repeat(np.float32(0))
     for first in vectors(0, dual.size):
         target = load(moves.target, first)
         amount = load(dual.beta, first) - target
+        store(moves.single_amounts, first, narrow(amount))
+        squares = fma(narrow(amount), narrow(amount), squares)
         store(moves.amounts, first, amount)
         store(dual.beta, first, target)
         moved = true_lanes(absolute(amount) > 0.0)
@@ -190,7 +175,14 @@ def move_to_target(solver: Solver, from_zero: bool) -> bool:
         kept = append_places(moves.kept, kept, first, moved & keeps)
         passing = append_places(moves.passing, passing, first, moved & ~keeps)
     count = kept + passing
-    if from_zero and count > DENSE_SHARE * dual.size + LINE:
+    is_dense = count > DENSE_SHARE * dual.size + LINE
+    noise = dual.noise[0] + single_noise(solver, total(squares), is_dense)
+    if noise <= solver.noise_limit and (from_zero or not kept):
+        copy(moves.kept, at(moves.passing, passing), kept)
+        add_in_single(solver, moves.passing, count, is_dense)
+        dual.noise[0] = noise
+        return count > 0
+    if from_zero and is_dense:
         _subtract_product(solver)
         return True
     if from_zero and (kept + GROUP) * dual.size > KEPT_VALUES:
@@ -202,3 +194,14 @@ def move_to_target(solver: Solver, from_zero: bool) -> bool:
     _add_passing_rows(solver, moves.passing, passing)
     solver.effort += SUM_EFFORT * count * dual.size
     return count > 0
+
+
+@compiled
+def find_residuals(solver: Solver) -> None:
+    """Compute them anew, in double precision."""
+    copy(solver.dual.beta, solver.moves.target, solver.dual.size)
+    start_from_zero(solver.dual)
+    limit, solver.noise_limit = solver.noise_limit, 0.0
+    begin_problem(solver, solver.rows.matrix_key)
+    move_to_target(solver, True)
+    solver.noise_limit = limit

@@ -11,9 +11,10 @@ from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import maximum, minimum
 from svmtune.evaluation.engine.native.loops import fill
 from svmtune.evaluation.engine.solver.dual import extremes
+from svmtune.evaluation.engine.solver.kernel_rows import find_residuals
 from svmtune.evaluation.engine.solver.newton import newton_effort, run_newton
 from svmtune.evaluation.engine.solver.smo import run_smo, step_effort
-from svmtune.evaluation.engine.solver.state import ABANDON, HURRY, Solver
+from svmtune.evaluation.engine.solver.state import ABANDON, HURRY, NOISE_SHARE, Solver
 from svmtune.evaluation.engine.solver.working_set import accept_working_set, choose_working_set
 
 # Newton takes over once SMO has spent this share of a Newton step's cost.
@@ -41,14 +42,16 @@ def must_stop(solver: Solver) -> bool:
 @compiled
 def solve(solver: Solver, tolerance: float) -> float:
     """Improve `beta` and its `residual` until the rule holds. Returns the remaining violation."""
-    reach = 1.0
+    reach, solver.noise_limit = 1.0, NOISE_SHARE * tolerance
+    if solver.dual.noise[0] > solver.noise_limit:
+        find_residuals(solver)
     while True:
         top, bottom = extremes(solver.dual)
-        violation = top - bottom
+        violation = top - bottom + solver.dual.noise[0]
         if not violation > tolerance or must_stop(solver):
             return violation
         # A little under the tolerance, so that single precision does not cost another round.
-        aim = 0.9 * tolerance
+        aim = 0.95 * (tolerance - solver.noise_limit)
         if not choose_working_set(solver, top, bottom, reach):
             # Variables outside the working set would undo fine work, so that is left for later.
             aim = maximum(aim, 0.1 * violation)

@@ -132,6 +132,7 @@ def run_smo(solver: Solver, tolerance: float, steps: int) -> bool:
         step = minimum(gap / maximum(curvature, SMALLEST_CURVATURE), minimum(room_i, room_j))
         set_variable(working, i, high if step == room_i else beta[i] + step, epsilon)
         set_variable(working, j, low if step == room_j else beta[j] - step, epsilon)
+        working.churn += 1.0 + gap * gap
         working.visits[i] += 1
         working.visits[j] += 1
         solver.effort += step_effort(working)

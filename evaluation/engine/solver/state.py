@@ -14,6 +14,8 @@ from svmtune.evaluation.engine.native.structs import (
 )
 
 TOLERANCE = 1e-3
+# This share of a tolerance is set aside for the rounding errors of single precision.
+NOISE_SHARE = 0.1
 # The values of the stop flag. To hurry is to leave a sound solution, though not the best.
 HURRY, ABANDON = 1, 2
 # The most variables in a working set.
@@ -35,6 +37,7 @@ class Dual(Struct):
     high: Doubles
     beta: Doubles
     residual: Doubles
+    noise: Doubles  # one number: the rounding error that single precision has left in a residual
 
 
 class Moves(Struct):
@@ -45,6 +48,10 @@ class Moves(Struct):
     group_amounts: Doubles  # of the rows that are being added up
     kept: Ints  # the variables that have moved, and whose kernel rows are kept
     passing: Ints  # the others that have moved
+    single_amounts: Floats
+    single_sums: Floats
+    all_vectors: Ints  # the first variable of each
+    near_vectors: Ints  # those with a kernel value that counts
 
 
 class KernelRows(Struct):
@@ -89,6 +96,8 @@ class WorkingSet(Struct):
     own_start_of: Ints
     start_of: Ints  # where a member's kernel row starts; -1 until it is filled
     end: int  # of those rows
+    centre: float  # what the residuals are measured from
+    churn: float  # the sum over all steps of the residuals' squared size
 
 
 class Factor(Struct):
@@ -145,6 +154,7 @@ class Solver(Struct):
     effort: float  # roughly in processor cycles, and the same on every machine
     effort_limit: float
     hurried_limit: float
+    noise_limit: float
 
 
 def _lengths(size: int) -> tuple[int, int, int]:
@@ -172,8 +182,12 @@ def make_solver(transformation: Transformation, size: int, stop: np.ndarray) -> 
 
     return Solver(
         transformation=transformation,
-        dual=Dual().allocate(**each("rows linear low high", size)),
-        moves=Moves().allocate(**each("target amounts kept passing", size), group_amounts=GROUP),
+        dual=Dual().allocate(**each("rows linear low high", size), noise=1),
+        moves=Moves(all_vectors=np.arange(0, size + 2 * LINE, WIDTH)).allocate(
+            **each("target amounts kept passing single_amounts single_sums", size),
+            near_vectors=size // WIDTH + 2,
+            group_amounts=GROUP,
+        ),
         rows=KernelRows(passing_room=passing, whole_start=values - working**2 - LINE, matrix_key=-1)
         .allocate(**each("start_of has_whole", size), wanted=GROUP)
         .allocate(values=values),

@@ -157,7 +157,8 @@ def choose_working_set(solver: Solver, top: float, bottom: float, reach: float) 
     if not working.is_whole:
         _find_pieces(dual, working)
     clear_block(solver)
-    _copy_in(solver, 0.5 * (top + bottom))
+    working.centre, working.churn = 0.5 * (top + bottom), 4.0 + (top - bottom) * (top - bottom)
+    _copy_in(solver, working.centre)
     solver.effort += 300.0 + 4.0 * dual.size
     return wanted <= working.capacity
 
@@ -241,6 +242,17 @@ def set_variable(working: WorkingSet, place: int, value: float, epsilon: float) 
     working.fall_shift[place] = falling if value > working.low[place] else BLOCKED
 
 
+@inlined
+def _copy_out(dual: Dual, working: WorkingSet, target: Doubles) -> bool:
+    """A working set of all variables has all residuals, in single precision."""
+    moved = 0
+    for first in vectors(0, dual.size):
+        moved |= true_lanes(absolute(load(target, first) - load(dual.beta, first)) > 0.0)
+        store(dual.beta, first, load(target, first))
+        store(dual.residual, first, widen(load(working.residual, first)) + working.centre)
+    return moved != 0
+
+
 @compiled
 def accept_working_set(solver: Solver) -> bool:
     """Copy the new values back and update every residual. False if nothing has moved."""
@@ -257,6 +269,10 @@ def accept_working_set(solver: Solver) -> bool:
             maximum(load(working.diagonal, first), 1.0)
         )
         store(snapped, first, where((effect < slack) & (absolute(beta) > 0.0), nearer, beta))
+    noise = solver.dual.noise[0] + slack + 1e-7 * math.sqrt(working.churn)
+    if working.is_whole and solver.transformation.kind == DECAY and noise <= solver.noise_limit:
+        solver.dual.noise[0] = noise
+        return _copy_out(solver.dual, working, target)
     if not working.is_whole:
         copy(solver.dual.beta, target, solver.dual.size)
         for place in range(working.members):

@@ -1,0 +1,189 @@
+"""Add rows of a decaying kernel to the residuals in single precision, which is twice as fast.
+
+That leaves an error in proportion to the amounts. It is counted in the dual's `noise`, and taken
+off the tolerance. Large amounts are added in double precision instead.
+"""
+
+import math
+
+import numpy as np
+
+from svmtune.evaluation.engine.geometry.state import DECAY, GROUP
+from svmtune.evaluation.engine.geometry.transform import (
+    Rows,
+    decay_factors,
+    decay_of,
+    scaled_powers,
+)
+from svmtune.evaluation.engine.native.compiler import compiled, inlined
+from svmtune.evaluation.engine.native.lanes import (
+    HAS_PERMUTE,
+    HAS_WIDE_REGISTERS,
+    REGISTER_VECTORS,
+    Lanes,
+    fill_register,
+    first_half,
+    fma,
+    lane_numbers,
+    load,
+    minimum,
+    second_half,
+    store,
+    total,
+    true_lanes,
+    widen,
+    zeros_like,
+)
+from svmtune.evaluation.engine.native.pointers import at, prefetch, vectors
+from svmtune.evaluation.engine.native.structs import WIDTH, Floats, Ints
+from svmtune.evaluation.engine.solver.row_groups import fetch_group
+from svmtune.evaluation.engine.solver.state import ABANDON, Solver
+
+# The sums go over into double precision after this many rows.
+ROWS_IN_SUM = 16
+# A kernel value that has halved this often is far below the rounding error of the diagonal.
+NEGLIGIBLE_HALVINGS = 32.0
+# The cycles that it takes to compute and add a value, and to see that it is negligible.
+SUM_EFFORT, LOOK_EFFORT = 0.5, 0.08
+
+
+@inlined
+def single_noise(solver: Solver, squares: float, is_dense: bool) -> float:
+    """The error of adding rows whose amounts have this sum of squares."""
+    if not HAS_PERMUTE or solver.transformation.kind != DECAY:
+        return math.inf
+    return 1e-7 * math.sqrt(squares) * (1.0 + is_dense * solver.dual.size / 512)
+
+
+@inlined
+def _list_near_vectors(solver: Solver, sources: Rows, coming: Rows, start: int) -> int:
+    """At large gamma, most vectors hold no kernel value that counts."""
+    dual, listed, count = solver.dual, solver.moves.near_vectors, 0
+    reach = np.float32(NEGLIGIBLE_HALVINGS * solver.transformation.halving)
+    for first in vectors(start, dual.size):
+        column = dual.rows[first]
+        _prefetch(coming, column)
+        nearest = minimum(
+            minimum(load(sources[0], column), load(sources[1], column)),
+            minimum(load(sources[2], column), load(sources[3], column)),
+        )
+        listed[count] = first
+        count += true_lanes(nearest < reach) != 0
+    listed[count] = dual.size
+    solver.effort += LOOK_EFFORT * GROUP * (dual.size - start)
+    return count
+
+
+@inlined
+def _prefetch(rows: Rows, column: int) -> None:
+    prefetch(rows[0], column)
+    prefetch(rows[1], column)
+    prefetch(rows[2], column)
+    prefetch(rows[3], column)
+
+
+@inlined
+def _load_two(values: Floats, first: int, second: int) -> Lanes:
+    return fill_register(load(values, first), load(values, second))
+
+
+@inlined
+def _store_two(values: Floats, first: int, second: int, lanes: Lanes) -> None:
+    store(values, first, first_half(lanes))
+    if HAS_WIDE_REGISTERS:
+        store(values, second, second_half(lanes))
+
+
+@inlined
+def _amount(solver: Solver, variables: Ints, place: int, count: int) -> float:
+    return solver.moves.single_amounts[variables[place]] if place < count else np.float32(0)
+
+
+@compiled
+def _add_group(
+    solver: Solver, variables: Ints, rows: int, sources: Rows, coming: Rows, listed: Ints, count: int
+) -> None:
+    kernel, columns, sums = solver.transformation, solver.dual.rows, solver.moves.single_sums
+    decay = decay_of(kernel)
+    times_a = scaled_powers(kernel, _amount(solver, variables, 0, rows))
+    times_b = scaled_powers(kernel, _amount(solver, variables, 1, rows))
+    times_c = scaled_powers(kernel, _amount(solver, variables, 2, rows))
+    times_d = scaled_powers(kernel, _amount(solver, variables, 3, rows))
+    for index in range(0, count, REGISTER_VECTORS):
+        first, second = listed[index], listed[index + 1]
+        left, right = columns[first], columns[second]
+        _prefetch(coming, left)
+        a, rest_a = decay_factors(decay, times_a, _load_two(sources[0], left, right))
+        b, rest_b = decay_factors(decay, times_b, _load_two(sources[1], left, right))
+        c, rest_c = decay_factors(decay, times_c, _load_two(sources[2], left, right))
+        d, rest_d = decay_factors(decay, times_d, _load_two(sources[3], left, right))
+        group = fma(a, rest_a, b * rest_b) + fma(c, rest_c, d * rest_d)
+        _store_two(sums, first, second, _load_two(sums, first, second) + group)
+
+
+@compiled
+def _add_mirrored_group(
+    solver: Solver, top: int, sources: Rows, coming: Rows, listed: Ints, count: int
+) -> None:
+    """Use each value right of the diagonal's vector twice: for its row and for its column."""
+    dual, amounts, sums = solver.dual, solver.moves.single_amounts, solver.moves.single_sums
+    decay, powers = decay_of(solver.transformation), scaled_powers(solver.transformation, np.float32(1))
+    sum_a = sum_b = sum_c = sum_d = zeros_like(powers)
+    own = _load_two(sums, top & -WIDTH, dual.size)
+    for index in range(0, count, REGISTER_VECTORS):
+        first, second = listed[index], listed[index + 1]
+        left, right = dual.rows[first], dual.rows[second]
+        _prefetch(coming, left)
+        others = _load_two(amounts, first, second)
+        a = _value(decay, powers, _load_two(sources[0], left, right))
+        b = _value(decay, powers, _load_two(sources[1], left, right))
+        sum_a, sum_b = fma(a, others, sum_a), fma(b, others, sum_b)
+        early = fma(a, amounts[top], b * amounts[top + 1])
+        c = _value(decay, powers, _load_two(sources[2], left, right))
+        d = _value(decay, powers, _load_two(sources[3], left, right))
+        sum_c, sum_d = fma(c, others, sum_c), fma(d, others, sum_d)
+        group = early + fma(c, amounts[top + 2], d * amounts[top + 3])
+        _store_two(sums, first, second, _load_two(sums, first, second) + group)
+    _store_two(sums, top & -WIDTH, dual.size, own)
+    dual.residual[top] += total(sum_a)
+    dual.residual[top + 1] += total(sum_b)
+    dual.residual[top + 2] += total(sum_c)
+    dual.residual[top + 3] += total(sum_d)
+
+
+@inlined
+def _value(decay: Lanes, powers: Lanes, distance: Lanes) -> Lanes:
+    power, rest = decay_factors(decay, powers, distance)
+    return power * rest
+
+
+@compiled
+def add_in_single(solver: Solver, variables: Ints, count: int, is_dense: bool) -> None:
+    """Add these variables' rows, times their amounts. If `is_dense`, all others have amount 0."""
+    dual, moves, size, looks = solver.dual, solver.moves, solver.dual.size, True
+    # A register's second vector may lie past the end, where it does no harm.
+    dual.rows[size] = dual.rows[0]
+    store(moves.single_amounts, size, 0.0)
+    for first in vectors(0, size + WIDTH):
+        store(moves.single_sums, first, 0.0)
+        if is_dense:
+            store(variables, first, lane_numbers() + first)
+    count = size if is_dense else count
+    for top in range(0, count, ROWS_IN_SUM):
+        if solver.stop[0] == ABANDON:
+            return
+        for index in range(top, minimum(top + ROWS_IN_SUM, count), GROUP):
+            group, rows, start = at(variables, index), count - index, index & -WIDTH if is_dense else 0
+            sources, coming = fetch_group(solver, group, rows, rows)
+            listed, length = at(moves.all_vectors, start >> 3), (size - start) >> 3
+            if looks:
+                listed, near = moves.near_vectors, _list_near_vectors(solver, sources, coming, start)
+                looks, length = 3 * near <= 2 * length, near
+            if is_dense:
+                _add_mirrored_group(solver, index, sources, coming, listed, length)
+            else:
+                _add_group(solver, group, rows, sources, coming, listed, length)
+            solver.effort += SUM_EFFORT * GROUP * WIDTH * length
+        for first in vectors(top if is_dense else 0, size):
+            store(dual.residual, first, load(dual.residual, first) + widen(load(moves.single_sums, first)))
+            store(moves.single_sums, first, 0.0)
