@@ -12,6 +12,7 @@ from svmtune.evaluation.engine.geometry.state import DECAY, IDENTITY, Transforma
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     HAS_WIDE_REGISTERS,
+    REGISTER_VECTORS,
     Lanes,
     fma,
     from_bits,
@@ -189,3 +190,22 @@ def decay_factors(decay: Decay, powers: Lanes, distance: Lanes) -> tuple[Lanes, 
     series = fma(fma(fraction, 5.549622164e-2, 2.402576298e-1), fraction, 6.931472143e-1)
     power = to_bits(permute(powers, to_bits(shifted))) + (to_bits(shifted) << 20)
     return from_bits(power), fma(series, fraction, 1.0)
+
+
+@inlined
+def decay_value(decay: Decay, powers: Lanes, distance: Lanes) -> Lanes:
+    power, rest = decay_factors(decay, powers, distance)
+    return power * rest
+
+
+@inlined
+def single_values(
+    transformation: Transformation, source: Floats, target: Doubles, length: int, coming: Floats
+) -> None:
+    """As `precise_values` for a decay, but rounded to single precision."""
+    decay = decay_of(transformation)
+    powers = scaled_powers(transformation, np.float32(1.0 / PREDICTION_UNIT))
+    for first in range(0, length, REGISTER_VECTORS * WIDTH):
+        prefetch(coming, first)
+        distance = fill_register(load(source, first), load(source, first + WIDTH))
+        store(target, first, widen(decay_value(decay, powers, distance)))

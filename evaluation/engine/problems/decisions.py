@@ -4,8 +4,8 @@ A support vector's kernel values are computed once, and serve every problem that
 """
 
 from svmtune.evaluation.engine.geometry.base import fetch_rows, row_at_hand, use_columns
-from svmtune.evaluation.engine.geometry.state import GROUP
-from svmtune.evaluation.engine.geometry.transform import PREDICTION_UNIT, precise_values
+from svmtune.evaluation.engine.geometry.state import GROUP, Geometry
+from svmtune.evaluation.engine.geometry.transform import PREDICTION_UNIT, Rows, precise_values, single_values
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     absolute,
@@ -24,6 +24,7 @@ from svmtune.evaluation.engine.native.structs import WIDTH, Doubles, Ints
 from svmtune.evaluation.engine.problems.contenders import elect_among_contenders
 from svmtune.evaluation.engine.problems.state import Output, Predictor, Problems, Worker
 from svmtune.evaluation.engine.problems.voting import count_votes, find_leaders
+from svmtune.evaluation.engine.solver.single_sums import ROWS_IN_SUM, SINGLE_EFFORT, add_group, carry_over
 from svmtune.evaluation.engine.solver.state import ABANDON, Dual
 
 # From this many classes on, labels are found sooner without most decision values.
@@ -76,7 +77,9 @@ def _list_support(
 
 
 @inlined
-def _compute_values(worker: Worker, rows: Ints, count: int, column: int, width: int) -> None:
+def _compute_values(
+    worker: Worker, rows: Ints, count: int, column: int, width: int, in_single: bool
+) -> None:
     solver, geometry = worker.solver, worker.solver.geometry
     for index in range(count):
         if index & (GROUP - 1) == 0:
@@ -85,8 +88,43 @@ def _compute_values(worker: Worker, rows: Ints, count: int, column: int, width: 
         coming = at(row_at_hand(geometry, rows[index + LEAD]), column)
         target = at(worker.predictor.values, index * width)
         worker.predictor.start_of[rows[index]] = index * width
-        precise_values(solver.transformation, source, geometry.error_offset, target, width, coming)
+        if in_single:
+            single_values(solver.transformation, source, target, width, coming)
+        else:
+            precise_values(solver.transformation, source, geometry.error_offset, target, width, coming)
     solver.effort += VALUE_EFFORT * count * width
+
+
+@inlined
+def _four_rows(geometry: Geometry, rows: Ints, count: int, column: int) -> Rows:
+    return (
+        at(row_at_hand(geometry, rows[0]), column),
+        at(row_at_hand(geometry, rows[minimum(1, count - 1)]), column),
+        at(row_at_hand(geometry, rows[minimum(2, count - 1)]), column),
+        at(row_at_hand(geometry, rows[minimum(3, count - 1)]), column),
+    )
+
+
+@inlined
+def _add_directly(
+    worker: Worker, by_row: Doubles, support: int, column: int, width: int, sums: Doubles
+) -> None:
+    """Kernel values that serve one problem need not be stored."""
+    solver, geometry, moves = worker.solver, worker.solver.geometry, worker.solver.moves
+    for top in range(0, support, ROWS_IN_SUM):
+        if solver.stop[0] == ABANDON:
+            return
+        for index in range(top, minimum(top + ROWS_IN_SUM, support), GROUP):
+            rows, left = at(worker.predictor.support, index), support - index
+            fetch_rows(geometry, rows, left)
+            later = minimum(GROUP, left - 1)
+            sources = _four_rows(geometry, rows, left, column)
+            coming = _four_rows(geometry, at(rows, later), left - later, column)
+            add_group(
+                solver, by_row, rows, left, sources, coming, moves.numbers, moves.all_vectors, width >> 3
+            )
+        carry_over(moves.single_sums, sums, 0, width, 1.0 / PREDICTION_UNIT)
+    solver.effort += SINGLE_EFFORT * support * width
 
 
 @compiled
@@ -100,16 +138,23 @@ def _add_class(
     sums: Doubles,
 ) -> None:
     predictor, beta, rivals = worker.predictor, problems.changes if corrects else problems.beta, 0
+    in_single = True
     for rival in range(own * problems.rivals, (own + 1) * problems.rivals):
+        in_single &= problems.rounding[problems.rival_problems[rival]] > 0.0
         predictor.rivals[rivals] = rival
         rivals += problems.has_changed[problems.rival_problems[rival]] if corrects else 1
     support = _list_support(problems, predictor, beta, own, rivals)
     problems.support += support
+    if in_single and rivals == 1:
+        rival = predictor.rivals[0]
+        by_row = at(beta, problems.rival_starts[rival] - problems.class_starts[own])
+        _add_directly(worker, by_row, support, column, width, at(sums, problems.rival_problems[rival] * width))
+        return
     for first in range(0, support, predictor.tile):
         if worker.solver.stop[0] == ABANDON:
             return
         rows, count = at(predictor.support, first), minimum(predictor.tile, support - first)
-        _compute_values(worker, rows, count, column, width)
+        _compute_values(worker, rows, count, column, width, in_single)
         for number in range(rivals):
             rival, used = predictor.rivals[number], 0
             by_row = at(beta, problems.rival_starts[rival] - problems.class_starts[own])

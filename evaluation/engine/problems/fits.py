@@ -5,12 +5,14 @@ import math
 from svmtune.evaluation.engine.geometry.state import DECAY
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
+    fma,
     largest,
     load,
     maximum,
     minimum,
     repeat,
     smallest,
+    total,
     where,
 )
 from svmtune.evaluation.engine.native.loops import copy
@@ -19,7 +21,9 @@ from svmtune.evaluation.engine.problems.decisions import find_changes
 from svmtune.evaluation.engine.problems.duals import select_problem
 from svmtune.evaluation.engine.problems.state import Problems, Worker
 from svmtune.evaluation.engine.solver.dual import find_bias, start_from_zero
+from svmtune.evaluation.engine.solver.kernel_rows import find_residuals
 from svmtune.evaluation.engine.solver.rounds import allow_effort, must_stop, solve
+from svmtune.evaluation.engine.solver.single_sums import single_noise
 from svmtune.evaluation.engine.solver.state import ABANDON, NOISE_SHARE, TOLERANCE, Dual, Solver
 from svmtune.evaluation.engine.solver.vanishing import has_vanished, replay_libsvm
 from svmtune.evaluation.engine.starts.state import Point
@@ -33,6 +37,9 @@ from svmtune.evaluation.engine.starts.warm_start import (
 
 # For the problems that leave labels in doubt.
 TIGHT_TOLERANCE = 1e-6
+# Labels are found in single precision if that errs by less than this, unless the bias is so small
+# that the very smallest kernel values can decide them.
+PREDICTION_NOISE, FINE_BIAS = 0.2 * TOLERANCE, 1e-9
 
 
 @inlined
@@ -48,11 +55,22 @@ def _ranking_tolerance(dual: Dual) -> float:
 
 
 @inlined
+def _single_rounding(solver: Solver) -> float:
+    squares = repeat(0.0)
+    for first in vectors(0, solver.dual.size):
+        squares = fma(load(solver.dual.beta, first), load(solver.dual.beta, first), squares)
+    noise = single_noise(solver, total(squares), False)
+    return noise if noise <= PREDICTION_NOISE else 0.0
+
+
+@inlined
 def _fit(
     solver: Solver, problems: Problems, problem: int, tighten: bool, for_ranking: bool
 ) -> None:
     """Solve the current problem and check the result; if it is unsound, start again from zero."""
     dual = solver.dual
+    if tighten and dual.noise[0]:
+        find_residuals(solver)
     allow_effort(solver, 150.0)
     violation = solve(solver, TOLERANCE)
     if (tighten or for_ranking) and violation <= TOLERANCE:
@@ -75,6 +93,8 @@ def _fit(
         start_from_zero(dual)
         bias, violation = find_bias(dual), math.inf
     problems.bias[problem], problems.violation[problem] = bias, violation
+    is_fine = tighten or for_ranking or abs(bias) < FINE_BIAS
+    problems.rounding[problem] = 0.0 if is_fine else _single_rounding(solver)
 
 
 @inlined
@@ -110,7 +130,7 @@ def fit_all(worker: Worker, problems: Problems, tighten: bool, for_ranking: bool
         if solver.stop[0] == ABANDON or (tighten and not (is_doubtful and is_sound)):
             continue
         select_problem(solver, problems, problem, point)
-        solver.noise_limit = NOISE_SHARE * TOLERANCE
+        solver.noise_limit = 0.0 if for_ranking else NOISE_SHARE * TOLERANCE
         start, holds = problems.starts[problem], ratio >= 1.0 and problems.peak[problem] < 1.0
         if corrects_sums:
             copy(solver.dual.beta, at(problems.earlier_beta, start), solver.dual.size)

@@ -11,7 +11,7 @@ from svmtune.evaluation.engine.geometry.state import make_transformation
 from svmtune.evaluation.engine.interface import Fold, Formula, Solution
 from svmtune.evaluation.engine.native.structs import WIDTH, padded
 from svmtune.evaluation.engine.problems.state import Predictor, Problems, Worker
-from svmtune.evaluation.engine.solver.state import TOLERANCE, make_solver, solver_bytes
+from svmtune.evaluation.engine.solver.state import MAX_SUMS, TOLERANCE, make_solver, solver_bytes
 from svmtune.evaluation.engine.starts.state import make_planner
 
 # Decision values get this much room while they are summed.
@@ -101,7 +101,7 @@ class Layout:
         return problems.allocate(
             **dict.fromkeys(("weights", "targets"), self.training_columns),
             **dict.fromkeys(("beta", "residual"), self.variables),
-            **dict.fromkeys(("bias", "violation", "noise", "peak", "scales", "has_changed"), self.problems),
+            **dict.fromkeys(("bias", "violation", "noise", "rounding", "peak", "scales", "has_changed"), self.problems),
         )
 
     def coefficient_places(self, problems: Problems) -> np.ndarray:
@@ -168,7 +168,7 @@ def make_worker(layouts: Sequence[Layout], formula: Formula, stop: np.ndarray) -
 
     problems, rows, classes = most("problems"), most("training_columns"), most("rivals") + 1
     # A tile of kernel values stays in the first-level cache.
-    tile, chunk = (32, 128) if problems > 1 else (8, 512)
+    tile, chunk = (32, 128) if problems > 1 else (8, MAX_SUMS)
     chunk = min(chunk, padded(SUMS_BYTES // (8 * problems + 1) + 1, 4 * WIDTH))
     predictor = Predictor(tile=tile, chunk=chunk).allocate(
         listed=tile + 1,
@@ -184,5 +184,5 @@ def make_worker(layouts: Sequence[Layout], formula: Formula, stop: np.ndarray) -
     return Worker(
         solver=make_solver(transformation, most("largest_problem"), stop),
         planner=make_planner(),
-        predictor=predictor.reserve(values=max(tile * chunk, rows * WIDTH), sums=problems * chunk),
+        predictor=predictor.reserve(values=max(tile * chunk, rows * WIDTH) + WIDTH, sums=problems * chunk),
     )

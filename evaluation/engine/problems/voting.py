@@ -39,7 +39,7 @@ def note_doubts(
     b: int,
 ) -> None:
     """Count the votes of the first rows that are too close to call, for the classes at a and b."""
-    is_close = absolute(decision) < problems.violation[problem]
+    is_close = absolute(decision) < maximum(problems.violation[problem], problems.rounding[problem])
     if true_lanes(is_close) and true_lanes(is_close & (lane_numbers() < rows)):
         predictor.is_doubtful[problem] = True
         for_a, for_b = is_close & (decision > 0.0), is_close & (decision <= 0.0)

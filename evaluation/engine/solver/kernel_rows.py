@@ -125,10 +125,8 @@ def _subtract_product(solver: Solver) -> None:
     beta, residual, size = solver.dual.beta, solver.dual.residual, solver.dual.size
     a = solver.rows.values
     b, c, d = at(a, size), at(a, 2 * size), at(a, 3 * size)
-    variables = solver.moves.passing
+    variables = solver.moves.numbers
     solver.effort += 0.75 * SUM_EFFORT * size * size
-    for first in vectors(0, size):
-        store(variables, first, lane_numbers() + first)
     for top in range(0, size, GROUP):
         beta_a, beta_b, beta_c, beta_d = -beta[top], -beta[top + 1], -beta[top + 2], -beta[top + 3]
         if solver.stop[0] == ABANDON:

@@ -13,6 +13,7 @@ from svmtune.evaluation.engine.geometry.transform import (
     Rows,
     decay_factors,
     decay_of,
+    decay_value,
     scaled_powers,
 )
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
@@ -24,7 +25,6 @@ from svmtune.evaluation.engine.native.lanes import (
     fill_register,
     first_half,
     fma,
-    lane_numbers,
     load,
     minimum,
     second_half,
@@ -35,7 +35,7 @@ from svmtune.evaluation.engine.native.lanes import (
     zeros_like,
 )
 from svmtune.evaluation.engine.native.pointers import at, prefetch, vectors
-from svmtune.evaluation.engine.native.structs import WIDTH, Floats, Ints
+from svmtune.evaluation.engine.native.structs import WIDTH, Doubles, Floats, Ints
 from svmtune.evaluation.engine.solver.row_groups import fetch_group
 from svmtune.evaluation.engine.solver.state import ABANDON, Solver
 
@@ -44,7 +44,7 @@ ROWS_IN_SUM = 16
 # A kernel value that has halved this often is far below the rounding error of the diagonal.
 NEGLIGIBLE_HALVINGS = 32.0
 # The cycles that it takes to compute and add a value, and to see that it is negligible.
-SUM_EFFORT, LOOK_EFFORT = 0.5, 0.08
+SINGLE_EFFORT, LOOK_EFFORT = 0.5, 0.08
 
 
 @inlined
@@ -95,20 +95,29 @@ def _store_two(values: Floats, first: int, second: int, lanes: Lanes) -> None:
 
 
 @inlined
-def _amount(solver: Solver, variables: Ints, place: int, count: int) -> float:
-    return solver.moves.single_amounts[variables[place]] if place < count else np.float32(0)
+def _powers(solver: Solver, amounts: Doubles, rows: Ints, place: int, count: int) -> Lanes:
+    amount = np.float32(amounts[rows[minimum(place, count - 1)]]) * np.float32(place < count)
+    return scaled_powers(solver.transformation, amount)
 
 
 @compiled
-def _add_group(
-    solver: Solver, variables: Ints, rows: int, sources: Rows, coming: Rows, listed: Ints, count: int
+def add_group(
+    solver: Solver,
+    amounts: Doubles,
+    variables: Ints,
+    rows: int,
+    sources: Rows,
+    coming: Rows,
+    columns: Ints,
+    listed: Ints,
+    count: int,
 ) -> None:
-    kernel, columns, sums = solver.transformation, solver.dual.rows, solver.moves.single_sums
-    decay = decay_of(kernel)
-    times_a = scaled_powers(kernel, _amount(solver, variables, 0, rows))
-    times_b = scaled_powers(kernel, _amount(solver, variables, 1, rows))
-    times_c = scaled_powers(kernel, _amount(solver, variables, 2, rows))
-    times_d = scaled_powers(kernel, _amount(solver, variables, 3, rows))
+    """Add a group of rows to the listed vectors of the single sums."""
+    decay, sums = decay_of(solver.transformation), solver.moves.single_sums
+    times_a = _powers(solver, amounts, variables, 0, rows)
+    times_b = _powers(solver, amounts, variables, 1, rows)
+    times_c = _powers(solver, amounts, variables, 2, rows)
+    times_d = _powers(solver, amounts, variables, 3, rows)
     for index in range(0, count, REGISTER_VECTORS):
         first, second = listed[index], listed[index + 1]
         left, right = columns[first], columns[second]
@@ -135,12 +144,12 @@ def _add_mirrored_group(
         left, right = dual.rows[first], dual.rows[second]
         _prefetch(coming, left)
         others = _load_two(amounts, first, second)
-        a = _value(decay, powers, _load_two(sources[0], left, right))
-        b = _value(decay, powers, _load_two(sources[1], left, right))
+        a = decay_value(decay, powers, _load_two(sources[0], left, right))
+        b = decay_value(decay, powers, _load_two(sources[1], left, right))
         sum_a, sum_b = fma(a, others, sum_a), fma(b, others, sum_b)
         early = fma(a, amounts[top], b * amounts[top + 1])
-        c = _value(decay, powers, _load_two(sources[2], left, right))
-        d = _value(decay, powers, _load_two(sources[3], left, right))
+        c = decay_value(decay, powers, _load_two(sources[2], left, right))
+        d = decay_value(decay, powers, _load_two(sources[3], left, right))
         sum_c, sum_d = fma(c, others, sum_c), fma(d, others, sum_d)
         group = early + fma(c, amounts[top + 2], d * amounts[top + 3])
         _store_two(sums, first, second, _load_two(sums, first, second) + group)
@@ -151,12 +160,6 @@ def _add_mirrored_group(
     dual.residual[top + 3] += total(sum_d)
 
 
-@inlined
-def _value(decay: Lanes, powers: Lanes, distance: Lanes) -> Lanes:
-    power, rest = decay_factors(decay, powers, distance)
-    return power * rest
-
-
 @compiled
 def add_in_single(solver: Solver, variables: Ints, count: int, is_dense: bool) -> None:
     """Add these variables' rows, times their amounts. If `is_dense`, all others have amount 0."""
@@ -164,11 +167,8 @@ def add_in_single(solver: Solver, variables: Ints, count: int, is_dense: bool) -
     # A register's second vector may lie past the end, where it does no harm.
     dual.rows[size] = dual.rows[0]
     store(moves.single_amounts, size, 0.0)
-    for first in vectors(0, size + WIDTH):
-        store(moves.single_sums, first, 0.0)
-        if is_dense:
-            store(variables, first, lane_numbers() + first)
-    count = size if is_dense else count
+    if is_dense:
+        variables, count = moves.numbers, size
     for top in range(0, count, ROWS_IN_SUM):
         if solver.stop[0] == ABANDON:
             return
@@ -182,8 +182,15 @@ def add_in_single(solver: Solver, variables: Ints, count: int, is_dense: bool) -
             if is_dense:
                 _add_mirrored_group(solver, index, sources, coming, listed, length)
             else:
-                _add_group(solver, group, rows, sources, coming, listed, length)
-            solver.effort += SUM_EFFORT * GROUP * WIDTH * length
-        for first in vectors(top if is_dense else 0, size):
-            store(dual.residual, first, load(dual.residual, first) + widen(load(moves.single_sums, first)))
-            store(moves.single_sums, first, 0.0)
+                add_group(solver, moves.amounts, group, rows, sources, coming, dual.rows, listed, length)
+            solver.effort += SINGLE_EFFORT * GROUP * WIDTH * length
+        carry_over(moves.single_sums, dual.residual, top if is_dense else 0, size, 1.0)
+
+
+@inlined
+def carry_over(singles: Floats, sums: Doubles, start: int, end: int, scale: float) -> None:
+    """Empty the single sums into double ones. They are zero whenever they are not in use."""
+    for first in vectors(start, end):
+        store(sums, first, fma(widen(load(singles, first)), scale, load(sums, first)))
+        store(singles, first, 0.0)
+    store(singles, end, 0.0)

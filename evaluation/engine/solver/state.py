@@ -24,6 +24,8 @@ MAX_WORKING = MAX_CHOSEN
 MAX_FACTOR = 4096
 # This many kernel values of a start are kept for its solving, and stay in the processor's cache.
 KEPT_VALUES = 2**17
+# The most held-out rows that are summed at a time.
+MAX_SUMS = 512
 
 
 class Dual(Struct):
@@ -50,6 +52,7 @@ class Moves(Struct):
     passing: Ints  # the others that have moved
     single_amounts: Floats
     single_sums: Floats
+    numbers: Ints  # 0, 1, 2, ...
     all_vectors: Ints  # the first variable of each
     near_vectors: Ints  # those with a kernel value that counts
 
@@ -177,14 +180,17 @@ def make_solver(transformation: Transformation, size: int, stop: np.ndarray) -> 
     working, factor = min(size, MAX_WORKING), min(size, MAX_FACTOR)
     passing, values, panels = _lengths(size)
 
+    numbers = np.arange(max(size, MAX_SUMS) + 2 * LINE)
+
     def each(names: str, length: int) -> dict[str, int]:
         return dict.fromkeys(names.split(), length + 2 * WIDTH)
 
     return Solver(
         transformation=transformation,
         dual=Dual().allocate(**each("rows linear low high", size), noise=1),
-        moves=Moves(all_vectors=np.arange(0, size + 2 * LINE, WIDTH)).allocate(
-            **each("target amounts kept passing single_amounts single_sums", size),
+        moves=Moves(numbers=numbers, all_vectors=numbers[::WIDTH]).allocate(
+            **each("target amounts kept passing single_amounts", size),
+            single_sums=len(numbers),
             near_vectors=size // WIDTH + 2,
             group_amounts=GROUP,
         ),
