@@ -41,11 +41,12 @@ def _panel(factor: Factor, first: int) -> Floats:
 def _kernel_lanes(
     factor: Factor, working: WorkingSet, values: Floats, row: int, first: int
 ) -> Lanes:
+    """Minus the kernel values. Sums are kept negated, so that the inner loops only add."""
     source = at(values, working.start_of[factor.members[row]])
     late = early = gather(source, factor.members, first)
     if first + WIDTH < factor.size:
         late = gather(source, factor.members, first + WIDTH)
-    return join(early, late)
+    return join(early, late) * -1.0
 
 
 @compiled
@@ -64,14 +65,14 @@ def extend_factor(factor: Factor, working: WorkingSet, values: Floats, known: in
             left = at(_panel(factor, top & -LINE), top & (LINE - 1))
             for above in lines(0, top * LINE):
                 done = load_line(panel, above)
-                a, b = fma(done, -left[above], a), fma(done, -left[above + 1], b)
-                c, d = fma(done, -left[above + 2], c), fma(done, -left[above + 3], d)
+                a, b = fma(done, left[above], a), fma(done, left[above + 1], b)
+                c, d = fma(done, left[above + 2], c), fma(done, left[above + 3], d)
             tile = at(left, top * LINE)
             a = _finish_row(factor, working, panel, a, top, first)
-            b = _finish_row(factor, working, panel, fma(a, -tile[1], b), top + 1, first)
-            c = fma(b, -tile[LINE + 2], fma(a, -tile[2], c))
+            b = _finish_row(factor, working, panel, fma(a, tile[1], b), top + 1, first)
+            c = fma(b, tile[LINE + 2], fma(a, tile[2], c))
             c = _finish_row(factor, working, panel, c, top + 2, first)
-            d = fma(c, -tile[2 * LINE + 3], fma(b, -tile[LINE + 3], fma(a, -tile[3], d)))
+            d = fma(c, tile[2 * LINE + 3], fma(b, tile[LINE + 3], fma(a, tile[3], d)))
             _finish_row(factor, working, panel, d, top + 3, first)
         if math.isnan(total(load_line(factor.pivot_inverse, first))):
             return False
@@ -89,10 +90,10 @@ def _finish_row(
             ridge = factor.ridge * maximum(
                 working.diagonal[factor.members[row]], factor.least_diagonal
             )
-            pivot = panel[row * LINE + row - first] + ridge
+            pivot = ridge - panel[row * LINE + row - first]
             factor.pivot_inverse[row] = 1.0 / math.sqrt(pivot) if pivot > 0.1 * ridge else math.nan
         values = where(line_numbers() > row - first, values, 0.0)
-    values *= factor.pivot_inverse[row]
+    values *= -factor.pivot_inverse[row]
     store(panel, row * LINE, values)
     return values
 
@@ -103,10 +104,11 @@ def forward_solve(factor: Factor) -> None:
     z, e = factor.residual, factor.ones
     for first in lines(0, factor.size):
         panel = _panel(factor, first)
-        rest_z, rest_e = load_line(z, first), load_line(e, first)
+        rest_z, rest_e = load_line(z, first) * -1.0, load_line(e, first) * -1.0
         for row in range(first):
             values = load_line(panel, row * LINE)
-            rest_z, rest_e = fma(values, -z[row], rest_z), fma(values, -e[row], rest_e)
+            rest_z, rest_e = fma(values, z[row], rest_z), fma(values, e[row], rest_e)
+        rest_z, rest_e = rest_z * -1.0, rest_e * -1.0
         for row in range(first, minimum(first + LINE, factor.size)):
             store(z, first, rest_z)
             store(e, first, rest_e)
@@ -120,30 +122,31 @@ def forward_solve(factor: Factor) -> None:
 def back_solve(factor: Factor) -> None:
     """direction = U⁻¹ × residual."""
     size, direction, inverse = factor.size, factor.direction, factor.pivot_inverse
-    for first in range((size - 1) & -LINE, -1, -LINE):
-        store(direction, first, load_line(factor.residual, first))
-        for top in range(first, first + LINE if first + LINE < size else 0, TILE):
-            a = b = c = d = zeros_like(load_line(direction, first))
-            for later in lines(first + LINE, size):
-                tile, solved = at(_panel(factor, later), top * LINE), load_line(direction, later)
-                a, b = fma(load_line(tile, 0), solved, a), fma(load_line(tile, LINE), solved, b)
-                c, d = fma(load_line(tile, 2 * LINE), solved, c), fma(load_line(tile, 3 * LINE), solved, d)
-            direction[top] -= total(a)
-            direction[top + 1] -= total(b)
-            direction[top + 2] -= total(c)
-            direction[top + 3] -= total(d)
-        panel, last = at(_panel(factor, first), -first), minimum(first + LINE, size) - 1
-        for row in range(last, first - 1, -1):
-            rest = direction[row]
-            for column in range(last, row, -1):
-                rest -= panel[row * LINE + column] * direction[column]
-            direction[row] = rest * inverse[row]
+    right = factor.residual
+    for first in lines(0, size):
+        store(direction, first, zeros_like(load_line(right, first)))
+    for top in range((size - 1) & -TILE, -1, -TILE):
+        a = b = c = d = zeros_like(load_line(right, 0))
+        # The latest solved values come last, since they are the ones to wait for.
+        for later in range((size - 1) & -LINE, (top & -LINE) - 1, -LINE):
+            tile, solved = at(_panel(factor, later), top * LINE), load_line(direction, later)
+            a, b = fma(load_line(tile, 0), solved, a), fma(load_line(tile, LINE), solved, b)
+            c = fma(load_line(tile, 2 * LINE), solved, c)
+            d = fma(load_line(tile, 3 * LINE), solved, d)
+        tile = at(_panel(factor, top & -LINE), top * LINE + (top & (LINE - 1)))
+        fourth = (right[top + 3] - total(d)) * inverse[top + 3]
+        third = (right[top + 2] - total(c) - tile[2 * LINE + 3] * fourth) * inverse[top + 2]
+        second = right[top + 1] - total(b) - tile[LINE + 3] * fourth - tile[LINE + 2] * third
+        second *= inverse[top + 1]
+        rest = right[top] - total(a) - tile[3] * fourth - tile[2] * third - tile[1] * second
+        direction[top], direction[top + 1] = rest * inverse[top], second
+        direction[top + 2], direction[top + 3] = third, fourth
 
 
 @inlined
 def _rotate(factor: Factor, row: int, values: Lanes, spare: Lanes) -> tuple[Lanes, Lanes]:
     turned = fma(spare, factor.shares[row], values * factor.cosines[row])
-    return turned, fma(values, -factor.multiples[row], spare)
+    return turned, fma(values, factor.multiples[row], spare)
 
 
 @compiled
@@ -170,7 +173,7 @@ def drop_from_factor(factor: Factor, dropped: int) -> None:
             earlier, squares = squares, squares + multiple * multiple
             share, scale = scale, 1.0 / math.sqrt(squares)
             cosine, share = earlier * share * scale, multiple * share * scale
-            factor.multiples[row], factor.cosines[row], factor.shares[row] = multiple, cosine, share
+            factor.multiples[row], factor.cosines[row], factor.shares[row] = -multiple, cosine, share
             inverse[row] *= cosine
             values = load_line(panel, row * LINE)
             turned, spare = fma(spare, share, values * cosine), fma(values, -multiple, spare)
