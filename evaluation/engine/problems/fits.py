@@ -5,14 +5,12 @@ import math
 from svmtune.evaluation.engine.geometry.state import DECAY
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
-    fma,
     largest,
     load,
     maximum,
     minimum,
     repeat,
     smallest,
-    total,
     where,
 )
 from svmtune.evaluation.engine.native.loops import copy
@@ -20,7 +18,7 @@ from svmtune.evaluation.engine.native.pointers import at, vectors
 from svmtune.evaluation.engine.problems.decisions import find_changes
 from svmtune.evaluation.engine.problems.duals import select_problem
 from svmtune.evaluation.engine.problems.state import Problems, Worker
-from svmtune.evaluation.engine.solver.dual import find_bias, start_from_zero
+from svmtune.evaluation.engine.solver.dual import start_from_zero, survey
 from svmtune.evaluation.engine.solver.kernel_rows import find_residuals
 from svmtune.evaluation.engine.solver.rounds import allow_effort, must_stop, solve
 from svmtune.evaluation.engine.solver.single_sums import single_noise
@@ -55,15 +53,6 @@ def _ranking_tolerance(dual: Dual) -> float:
 
 
 @inlined
-def _single_rounding(solver: Solver) -> float:
-    squares = repeat(0.0)
-    for first in vectors(0, solver.dual.size):
-        squares = fma(load(solver.dual.beta, first), load(solver.dual.beta, first), squares)
-    noise = single_noise(solver, total(squares), False)
-    return noise if noise <= PREDICTION_NOISE else 0.0
-
-
-@inlined
 def _fit(
     solver: Solver, problems: Problems, problem: int, tighten: bool, for_ranking: bool
 ) -> None:
@@ -79,22 +68,21 @@ def _fit(
         solve(solver, TIGHT_TOLERANCE if tighten else _ranking_tolerance(dual))
         allow_effort(solver, 150.0)
         violation = solve(solver, TOLERANCE)
-    bias = find_bias(dual)
-    if (math.isnan(bias) or not violation <= TOLERANCE) and not must_stop(solver):
+    if (math.isnan(dual.bias) or not violation <= TOLERANCE) and not must_stop(solver):
         start_from_zero(dual)
         violation = solve(solver, TOLERANCE)
-        bias = find_bias(dual)
     is_decay = solver.transformation.kind == DECAY
-    if is_decay and not problems.is_regression and has_vanished(dual, bias) and not solver.stop[0]:
+    if is_decay and not problems.is_regression and has_vanished(dual) and not solver.stop[0]:
         # This is libsvm's own answer, so no doubt is left in it.
         violation = 0.0 if replay_libsvm(solver) < TOLERANCE else 1.0
-        bias = find_bias(dual)
-    if math.isnan(bias):
+    if math.isnan(dual.bias):
         start_from_zero(dual)
-        bias, violation = find_bias(dual), math.inf
-    problems.bias[problem], problems.violation[problem] = bias, violation
-    is_fine = tighten or for_ranking or abs(bias) < FINE_BIAS
-    problems.rounding[problem] = 0.0 if is_fine else _single_rounding(solver)
+        survey(dual)
+        violation = math.inf
+    problems.bias[problem], problems.violation[problem] = dual.bias, violation
+    rounding = single_noise(solver, dual.norm, False)
+    is_fine = tighten or for_ranking or abs(dual.bias) < FINE_BIAS or rounding > PREDICTION_NOISE
+    problems.rounding[problem] = 0.0 if is_fine else rounding
 
 
 @inlined
@@ -120,6 +108,7 @@ def fit_all(worker: Worker, problems: Problems, tighten: bool, for_ranking: bool
     )
     point, ratio, is_new = planner.point, cost_ratio(problems, planner.point), False
     corrects_sums = ratio > 0.0 and problems.summed_rows > 0 and not tighten
+    solver.looks = True
     problems.matrix_key += 0 if ratio else problems.count
     for problem in range(problems.count):
         is_sound, is_doubtful, doubts[problem] = (

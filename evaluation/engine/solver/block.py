@@ -13,12 +13,10 @@ from svmtune.evaluation.engine.native.lanes import load, permute, store, true_la
 from svmtune.evaluation.engine.native.loops import append_places, fill
 from svmtune.evaluation.engine.native.pointers import at, vectors
 from svmtune.evaluation.engine.native.structs import Floats, Ints
-from svmtune.evaluation.engine.solver.dual import bound_of
-from svmtune.evaluation.engine.solver.kernel_rows import VALUE_EFFORT, keep_rows
-from svmtune.evaluation.engine.solver.state import KEPT_VALUES, Solver, WorkingSet
+from svmtune.evaluation.engine.solver.state import Solver, WorkingSet
 
-# Rows this short are filled sooner all at once than as each is wanted.
-TINY = 48
+# The cycles that it takes to compute a kernel value.
+VALUE_EFFORT = 0.6
 
 
 @inlined
@@ -28,44 +26,38 @@ def _computes_members_alone(solver: Solver) -> bool:
 
 @inlined
 def clear_block(solver: Solver) -> None:
-    working = solver.working
+    working, rows = solver.working, solver.rows
     if working.is_whole:
-        working.start_of, count = solver.rows.start_of, 0
-        if working.size <= TINY and not solver.rows.kept:
-            for first in vectors(0, working.size):
-                is_real = true_lanes(bound_of(solver.dual, first) > 0.0)
-                count = append_places(solver.moves.kept, count, first, is_real)
-            keep_rows(solver, solver.moves.kept, count)
+        if rows.whole_key != rows.matrix_key:
+            fill(rows.start_of, working.size, -1)
+        working.start_of, rows.whole_key = rows.start_of, rows.matrix_key
         return
-    working.start_of, working.end = working.own_start_of, solver.rows.passing_room + KEPT_VALUES
+    working.start_of, working.end = working.own_start_of, rows.passing_room
     fill(working.start_of, working.size, -1)
     if _computes_members_alone(solver):
         choose_columns(solver.geometry, working.rows, working.members)
 
 
 @inlined
-def _pick_members(working: WorkingSet, source: Floats, pieces: Ints, target: Floats) -> None:
+def _pick_members(working: WorkingSet, source: Floats, target: Floats) -> None:
     for piece in range(working.pieces):
         place = working.piece_places[piece]
-        store(target, place, permute(load(source, pieces[piece]), load(working.lanes, place)))
+        store(target, place, permute(load(source, working.piece_rows[piece]), load(working.lanes, place)))
     store(target, working.members, 0.0)
 
 
 @inlined
 def _fill_row(solver: Solver, place: int) -> None:
     working, rows, geometry = solver.working, solver.rows, solver.geometry
-    row, kept = working.rows[place], rows.start_of[working.variables[place]]
-    working.start_of[place], target = working.end, at(rows.values, working.end)
+    row, target = working.rows[place], at(rows.values, working.end)
+    working.start_of[place] = working.end
     working.end += working.size
-    if kept >= 0:
-        _pick_members(working, at(rows.values, kept), working.piece_variables, target)
-        return
     if geometry.slot_of[row] < 0 and _computes_members_alone(solver):
         compute_chosen(geometry, row, working.members, target)
         store(target, working.members, 0.0)
     else:
         fetch_rows(geometry, at(working.rows, place), 1)
-        _pick_members(working, row_at_hand(geometry, row), working.piece_rows, target)
+        _pick_members(working, row_at_hand(geometry, row), target)
     store(target, working.size, 0.0)
     training_values(solver.transformation, target, working.size)
 
@@ -74,11 +66,9 @@ def _fill_row(solver: Solver, place: int) -> None:
 def _fill_whole_row(solver: Solver, variable: int) -> None:
     rows, dual = solver.rows, solver.dual
     rows.start_of[variable] = start = rows.whole_start + variable * dual.size
-    if not rows.has_whole[variable]:
-        rows.has_whole[variable] = True
-        fetch_rows(solver.geometry, at(dual.rows, variable), 1)
-        source = row_at_hand(solver.geometry, dual.rows[variable])
-        gather_values(solver.transformation, source, dual.rows, at(rows.values, start), dual.size)
+    fetch_rows(solver.geometry, at(dual.rows, variable), 1)
+    source = row_at_hand(solver.geometry, dual.rows[variable])
+    gather_values(solver.transformation, source, dual.rows, at(rows.values, start), dual.size)
 
 
 @compiled

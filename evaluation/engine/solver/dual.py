@@ -16,8 +16,6 @@ Reference: Chang and Lin, LIBSVM: a library for support vector machines, ACM TIS
 
 import math
 
-import numpy as np
-
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     Lanes,
@@ -28,7 +26,6 @@ from svmtune.evaluation.engine.native.lanes import (
     load,
     maximum,
     minimum,
-    narrow,
     repeat,
     smallest,
     store,
@@ -83,36 +80,24 @@ def smooth_range(beta: Lanes, low: Lanes, high: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @compiled
-def extremes(dual: Dual) -> tuple[float, float]:
-    """The two sides of the stopping rule. The bias lies between them."""
-    top, bottom = repeat(-math.inf), repeat(math.inf)
-    for first in vectors(0, dual.size):
-        rising, falling = slopes(dual, first)
-        top, bottom = maximum(rising, top), minimum(falling, bottom)
-    return largest(top), smallest(bottom)
+def survey(dual: Dual) -> None:
+    """Find the two sides of the stopping rule, and the bias, which lies between them.
 
-
-@compiled
-def find_bias(dual: Dual) -> float:
-    """The mean slope of the free variables; with none, the middle of the allowed interval.
-
-    NaN unless the solution is finite and sums to zero. Every step keeps to the bounds.
+    The bias is the mean slope of the free variables; with none, the middle of that interval.
+    It is NaN unless the solution is finite and sums to zero. Every step keeps to the bounds.
     """
-    free_slopes = sums = repeat(0.0)
-    sizes, free = repeat(np.float32(0)), 0
+    top, bottom, free = repeat(-math.inf), repeat(math.inf), 0
+    free_slopes = sums = squares = repeat(0.0)
     for first in vectors(0, dual.size):
-        beta, residual = load(dual.beta, first), load(dual.residual, first)
-        sums, sizes = sums + fma(residual, 0.0, beta), sizes + narrow(absolute(beta))
-        if dual.epsilon > 0.0:
-            residual += rise_shift(beta, dual.epsilon)
-        free_slopes += where(is_free(dual, first), residual, 0.0)
-        free += count_true(true_lanes(is_free(dual, first)))
-    if not abs(total(sums)) <= 1e-8 * total(sizes):
-        return math.nan
-    if free:
-        return total(free_slopes) / free
-    top, bottom = extremes(dual)
-    return 0.5 * (top + bottom)
+        beta, (rising, falling) = load(dual.beta, first), slopes(dual, first)
+        top, bottom = maximum(rising, top), minimum(falling, bottom)
+        sums, squares = sums + fma(load(dual.residual, first), 0.0, beta), fma(beta, beta, squares)
+        free_slopes += where(falling <= rising, rising, 0.0)
+        free += count_true(true_lanes(falling <= rising))
+    dual.top, dual.bottom, dual.norm = largest(top), smallest(bottom), math.sqrt(total(squares))
+    dual.bias = total(free_slopes) / free if free else 0.5 * (dual.top + dual.bottom)
+    if not abs(total(sums)) <= 1e-7 * dual.norm:
+        dual.bias = math.nan
 
 
 @compiled

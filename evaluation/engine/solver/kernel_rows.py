@@ -4,6 +4,8 @@ An exponential costs about as much as reading its result from memory would, so r
 while they fit in the processor's cache. Residuals are summed in double precision.
 """
 
+import math
+
 import numpy as np
 
 from svmtune.evaluation.engine.geometry.base import (
@@ -32,56 +34,38 @@ from svmtune.evaluation.engine.native.lanes import (
 from svmtune.evaluation.engine.native.loops import add_rows, append_places, copy, fill
 from svmtune.evaluation.engine.native.pointers import at, vectors
 from svmtune.evaluation.engine.native.structs import LINE, WIDTH, Doubles, Floats, Ints
+from svmtune.evaluation.engine.solver.block import VALUE_EFFORT, block_row
 from svmtune.evaluation.engine.solver.dual import bound_of, start_from_zero
 from svmtune.evaluation.engine.solver.row_groups import fetch_group
 from svmtune.evaluation.engine.solver.single_sums import add_in_single, single_noise
-from svmtune.evaluation.engine.solver.state import ABANDON, KEPT_VALUES, Dual, Solver
+from svmtune.evaluation.engine.solver.state import ABANDON, Dual, Solver
 
 # Where more than this share of the coefficients are not zero, symmetry saves more than it wastes.
 DENSE_SHARE = 0.65
-# The cycles that it takes to compute a kernel value, and to add one to a residual.
-VALUE_EFFORT, SUM_EFFORT = 0.6, 0.22
+# The cycles that it takes to add a kernel value to a residual.
+SUM_EFFORT = 0.22
 
 
 @inlined
 def begin_problem(solver: Solver, matrix_key: int) -> None:
     """Call this once the dual and the kernel are set. Equal keys promise equal kernel matrices."""
-    dual, rows = solver.dual, solver.rows
-    use_listed_columns(solver.geometry, dual.rows, dual.size)
-    fill(rows.start_of, dual.size, -1)
-    if matrix_key != rows.matrix_key:
-        fill(rows.has_whole, dual.size, 0)
-    rows.matrix_key, rows.kept, solver.working.is_whole = matrix_key, 0, False
-
-
-@compiled
-def _compute_rows(
-    solver: Solver, variables: Ints, count: int, listed: int, start: int, first_variable: int
-) -> None:
-    """Write the rows of the first variables of a list one after another, from some column on."""
-    dual, size = solver.dual, solver.dual.size
-    decay = decay_of(solver.transformation)
-    for index in range(0, count, GROUP):
-        sources, coming = fetch_group(solver, at(variables, index), count - index, listed - index)
-        target = at(solver.rows.values, start + index * size)
-        for first in vectors(first_variable, size):
-            early, late = group_values(
-                solver.transformation, decay, sources, coming, dual.rows[first]
-            )
-            store(target, first, first_half(early))
-            store(target, first + size, second_half(early))
-            store(target, first + 2 * size, first_half(late))
-            store(target, first + 3 * size, second_half(late))
-    solver.effort += VALUE_EFFORT * count * (size - first_variable)
+    use_listed_columns(solver.geometry, solver.dual.rows, solver.dual.size)
+    solver.rows.matrix_key, solver.working.is_whole = matrix_key, False
 
 
 @inlined
-def keep_rows(solver: Solver, variables: Ints, count: int) -> None:
-    rows = solver.rows
-    rows.kept = count
-    _compute_rows(solver, variables, count, count, rows.passing_room, 0)
-    for index in range(count):
-        rows.start_of[variables[index]] = rows.passing_room + index * solver.dual.size
+def _compute_group(solver: Solver, top: int, first_variable: int) -> None:
+    """Write the rows of a group of variables one after another, from some column on."""
+    dual, size, target = solver.dual, solver.dual.size, solver.rows.values
+    decay = decay_of(solver.transformation)
+    sources, coming = fetch_group(solver, at(solver.moves.numbers, top), GROUP, size - top)
+    for first in vectors(first_variable, size):
+        early, late = group_values(solver.transformation, decay, sources, coming, dual.rows[first])
+        store(target, first, first_half(early))
+        store(target, first + size, second_half(early))
+        store(target, first + 2 * size, first_half(late))
+        store(target, first + 3 * size, second_half(late))
+    solver.effort += VALUE_EFFORT * GROUP * (size - first_variable)
 
 
 @inlined
@@ -116,23 +100,22 @@ def _add_passing_rows(solver: Solver, variables: Ints, count: int) -> None:
             )
     for first in vectors(0, dual.size if count else 0):
         _add_group(residual, first, at(values, GROUP * first), amounts)
-    solver.effort += VALUE_EFFORT * count * dual.size
+    solver.effort += (VALUE_EFFORT + SUM_EFFORT) * count * dual.size
 
 
 @compiled
-def _subtract_product(solver: Solver) -> None:
-    """residual -= K × β, using each value above the diagonal twice. For when few β are zero."""
-    beta, residual, size = solver.dual.beta, solver.dual.residual, solver.dual.size
+def _add_product(solver: Solver) -> None:
+    """residual += K × amounts, using each value above the diagonal twice. For when few are 0."""
+    beta, residual, size = solver.moves.amounts, solver.dual.residual, solver.dual.size
     a = solver.rows.values
     b, c, d = at(a, size), at(a, 2 * size), at(a, 3 * size)
-    variables = solver.moves.numbers
     solver.effort += 0.75 * SUM_EFFORT * size * size
     for top in range(0, size, GROUP):
-        beta_a, beta_b, beta_c, beta_d = -beta[top], -beta[top + 1], -beta[top + 2], -beta[top + 3]
+        beta_a, beta_b, beta_c, beta_d = beta[top], beta[top + 1], beta[top + 2], beta[top + 3]
         if solver.stop[0] == ABANDON:
             return
         diagonal = top & -WIDTH
-        _compute_rows(solver, at(variables, top), GROUP, size - top, 0, diagonal)
+        _compute_group(solver, top, diagonal)
         others = load(beta, diagonal)
         sum_a, sum_b = widen(load(a, diagonal)) * others, widen(load(b, diagonal)) * others
         sum_c, sum_d = widen(load(c, diagonal)) * others, widen(load(d, diagonal)) * others
@@ -146,51 +129,38 @@ def _subtract_product(solver: Solver) -> None:
             values = widen(load(d, first))
             sum_d, sums = fma(values, others, sum_d), fma(values, beta_d, sums)
             store(residual, first, sums)
-        residual[top] -= total(sum_a)
-        residual[top + 1] -= total(sum_b)
-        residual[top + 2] -= total(sum_c)
-        residual[top + 3] -= total(sum_d)
+        residual[top] += total(sum_a)
+        residual[top + 1] += total(sum_b)
+        residual[top + 2] += total(sum_c)
+        residual[top + 3] += total(sum_d)
 
 
 @compiled
-def move_to_target(solver: Solver, from_zero: bool) -> bool:
+def move_to_target(solver: Solver) -> bool:
     """Set β to the target, and update every residual. False if nothing has moved."""
-    dual, moves, rows, kept, passing = solver.dual, solver.moves, solver.rows, 0, 0
-    squares = repeat(np.float32(0))
+    dual, moves, count, squares = solver.dual, solver.moves, 0, repeat(np.float32(0))
     for first in vectors(0, dual.size):
         target = load(moves.target, first)
         amount = load(dual.beta, first) - target
-        store(moves.single_amounts, first, narrow(amount))
         squares = fma(narrow(amount), narrow(amount), squares)
         store(moves.amounts, first, amount)
         store(dual.beta, first, target)
-        moved = true_lanes(absolute(amount) > 0.0)
-        if from_zero:
-            # The solver will soon ask for the rows of the free variables.
-            keeps = true_lanes(absolute(target) < bound_of(dual, first))
-        else:
-            keeps = true_lanes(load(rows.start_of, first) >= 0)
-        kept = append_places(moves.kept, kept, first, moved & keeps)
-        passing = append_places(moves.passing, passing, first, moved & ~keeps)
-    count = kept + passing
+        count = append_places(moves.moved, count, first, true_lanes(absolute(amount) > 0.0))
     is_dense = count > DENSE_SHARE * dual.size + LINE
-    noise = dual.noise[0] + single_noise(solver, total(squares), is_dense)
-    if noise <= solver.noise_limit and (from_zero or not kept):
-        copy(moves.kept, at(moves.passing, passing), kept)
-        add_in_single(solver, moves.passing, count, is_dense)
+    noise = dual.noise[0] + single_noise(solver, math.sqrt(total(squares)), is_dense)
+    if solver.working.is_whole:
+        values, starts = solver.rows.values, solver.working.start_of
+        for index in range(count):
+            block_row(solver, moves.moved[index])
+        add_rows(dual.residual, dual.size, values, starts, moves.amounts, moves.moved, count)
+        solver.effort += SUM_EFFORT * count * dual.size
+    elif noise <= solver.noise_limit:
+        add_in_single(solver, moves.moved, count, is_dense)
         dual.noise[0] = noise
-        return count > 0
-    if from_zero and is_dense:
-        _subtract_product(solver)
-        return True
-    if from_zero and (kept + GROUP) * dual.size > KEPT_VALUES:
-        copy(moves.kept, at(moves.passing, passing), kept)
-        kept, passing = 0, count
-    elif from_zero:
-        keep_rows(solver, moves.kept, kept)
-    add_rows(dual.residual, dual.size, rows.values, rows.start_of, moves.amounts, moves.kept, kept)
-    _add_passing_rows(solver, moves.passing, passing)
-    solver.effort += SUM_EFFORT * count * dual.size
+    elif is_dense:
+        _add_product(solver)
+    else:
+        _add_passing_rows(solver, moves.moved, count)
     return count > 0
 
 
@@ -199,7 +169,6 @@ def find_residuals(solver: Solver) -> None:
     """Compute them anew, in double precision."""
     copy(solver.dual.beta, solver.moves.target, solver.dual.size)
     start_from_zero(solver.dual)
-    limit, solver.noise_limit = solver.noise_limit, 0.0
-    begin_problem(solver, solver.rows.matrix_key)
-    move_to_target(solver, True)
+    limit, solver.noise_limit, solver.working.is_whole = solver.noise_limit, 0.0, False
+    move_to_target(solver)
     solver.noise_limit = limit

@@ -10,7 +10,7 @@ import math
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import maximum, minimum
 from svmtune.evaluation.engine.native.loops import fill
-from svmtune.evaluation.engine.solver.dual import extremes
+from svmtune.evaluation.engine.solver.dual import survey
 from svmtune.evaluation.engine.solver.kernel_rows import find_residuals
 from svmtune.evaluation.engine.solver.newton import newton_effort, run_newton
 from svmtune.evaluation.engine.solver.smo import run_smo, step_effort
@@ -46,17 +46,18 @@ def solve(solver: Solver, tolerance: float) -> float:
     if solver.dual.noise[0] > solver.noise_limit:
         find_residuals(solver)
     while True:
-        top, bottom = extremes(solver.dual)
-        violation = top - bottom + solver.dual.noise[0]
+        survey(solver.dual)
+        violation = solver.dual.top - solver.dual.bottom + solver.dual.noise[0]
         if not violation > tolerance or must_stop(solver):
             return violation
         # A little under the tolerance, so that single precision does not cost another round.
         aim = 0.95 * (tolerance - solver.noise_limit)
-        if not choose_working_set(solver, top, bottom, reach):
+        if not choose_working_set(solver, reach):
             # Variables outside the working set would undo fine work, so that is left for later.
             aim = maximum(aim, 0.1 * violation)
         _solve_working_set(solver, aim)
         if not accept_working_set(solver):
+            survey(solver.dual)
             return violation
         # Another round means that the working set was too narrow.
         reach *= 2.0

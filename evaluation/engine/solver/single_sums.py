@@ -27,6 +27,7 @@ from svmtune.evaluation.engine.native.lanes import (
     fma,
     load,
     minimum,
+    narrow,
     second_half,
     store,
     total,
@@ -43,16 +44,18 @@ from svmtune.evaluation.engine.solver.state import ABANDON, Solver
 ROWS_IN_SUM = 16
 # A kernel value that has halved this often is far below the rounding error of the diagonal.
 NEGLIGIBLE_HALVINGS = 32.0
+# Looking for those ends when it stops paying, and starts again with each point or long problem.
+LONG_ROW = 512
 # The cycles that it takes to compute and add a value, and to see that it is negligible.
 SINGLE_EFFORT, LOOK_EFFORT = 0.5, 0.08
 
 
 @inlined
-def single_noise(solver: Solver, squares: float, is_dense: bool) -> float:
-    """The error of adding rows whose amounts have this sum of squares."""
+def single_noise(solver: Solver, norm: float, is_dense: bool) -> float:
+    """The error of adding rows whose amounts have this Euclidean norm."""
     if not HAS_PERMUTE or solver.transformation.kind != DECAY:
         return math.inf
-    return 1e-7 * math.sqrt(squares) * (1.0 + is_dense * solver.dual.size / 512)
+    return 1e-7 * norm * (1.0 + is_dense * solver.dual.size / 512)
 
 
 @inlined
@@ -163,11 +166,14 @@ def _add_mirrored_group(
 @compiled
 def add_in_single(solver: Solver, variables: Ints, count: int, is_dense: bool) -> None:
     """Add these variables' rows, times their amounts. If `is_dense`, all others have amount 0."""
-    dual, moves, size, looks = solver.dual, solver.moves, solver.dual.size, True
+    dual, moves, size = solver.dual, solver.moves, solver.dual.size
+    solver.looks |= size >= LONG_ROW
     # A register's second vector may lie past the end, where it does no harm.
     dual.rows[size] = dual.rows[0]
-    store(moves.single_amounts, size, 0.0)
     if is_dense:
+        for first in vectors(0, size):
+            store(moves.single_amounts, first, narrow(load(moves.amounts, first)))
+        store(moves.single_amounts, size, 0.0)
         variables, count = moves.numbers, size
     for top in range(0, count, ROWS_IN_SUM):
         if solver.stop[0] == ABANDON:
@@ -176,9 +182,9 @@ def add_in_single(solver: Solver, variables: Ints, count: int, is_dense: bool) -
             group, rows, start = at(variables, index), count - index, index & -WIDTH if is_dense else 0
             sources, coming = fetch_group(solver, group, rows, rows)
             listed, length = at(moves.all_vectors, start >> 3), (size - start) >> 3
-            if looks:
+            if solver.looks:
                 listed, near = moves.near_vectors, _list_near_vectors(solver, sources, coming, start)
-                looks, length = 3 * near <= 2 * length, near
+                solver.looks, length = 3 * near <= 2 * length, near
             if is_dense:
                 _add_mirrored_group(solver, index, sources, coming, listed, length)
             else:

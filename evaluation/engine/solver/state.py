@@ -22,8 +22,6 @@ HURRY, ABANDON = 1, 2
 MAX_WORKING = MAX_CHOSEN
 # Newton steps are for free sets up to this size; their cost grows with its cube.
 MAX_FACTOR = 4096
-# This many kernel values of a start are kept for its solving, and stay in the processor's cache.
-KEPT_VALUES = 2**17
 # The most held-out rows that are summed at a time.
 MAX_SUMS = 512
 
@@ -40,6 +38,11 @@ class Dual(Struct):
     beta: Doubles
     residual: Doubles
     noise: Doubles  # one number: the rounding error that single precision has left in a residual
+    # What `survey` last found.
+    top: float
+    bottom: float
+    bias: float
+    norm: float  # of β
 
 
 class Moves(Struct):
@@ -48,8 +51,7 @@ class Moves(Struct):
     target: Doubles  # the new β
     amounts: Doubles  # old less new
     group_amounts: Doubles  # of the rows that are being added up
-    kept: Ints  # the variables that have moved, and whose kernel rows are kept
-    passing: Ints  # the others that have moved
+    moved: Ints  # the variables whose amount is not zero
     single_amounts: Floats
     single_sums: Floats
     numbers: Ints  # 0, 1, 2, ...
@@ -58,16 +60,15 @@ class Moves(Struct):
 
 
 class KernelRows(Struct):
-    """Rows of the problem's kernel matrix: passing ones, those kept from the start, a working
-    set's, and those of a working set that is the whole problem, which outlast the fit."""
+    """Rows of the problem's kernel matrix: passing ones, a working set's, and those of a working
+    set that is the whole problem, which outlast the fit."""
 
     values: Floats
     passing_room: int
-    kept: int
     whole_start: int
-    has_whole: Ints  # by variable
     matrix_key: int
-    start_of: Ints  # by variable; -1 unless its row is kept
+    whole_key: int  # of the matrix whose whole rows are kept
+    start_of: Ints  # of those, by variable; -1 until it is filled
     wanted: Ints  # training rows whose base values are needed
 
 
@@ -82,8 +83,7 @@ class WorkingSet(Struct):
     rows: Ints
     is_chosen: Ints  # by variable, while the worst violators are picked
     pieces: int  # the problem's vectors that hold a member,
-    piece_variables: Ints  # the first variable of each,
-    piece_rows: Ints  # its training row,
+    piece_rows: Ints  # the first training row of each,
     piece_places: Ints  # and the place of its first member
     lanes: Ints  # each member's lane in its vector
     beta: Doubles
@@ -158,6 +158,7 @@ class Solver(Struct):
     effort_limit: float
     hurried_limit: float
     noise_limit: float
+    looks: int  # for negligible kernel values
 
 
 def _lengths(size: int) -> tuple[int, int, int]:
@@ -165,7 +166,7 @@ def _lengths(size: int) -> tuple[int, int, int]:
     passing = padded(GROUP * size, LINE)
     return (
         passing,
-        passing + KEPT_VALUES + 2 * working**2 + 3 * LINE,
+        passing + 2 * working**2 + 3 * LINE,
         (factor + LINE) * (factor + 2 * LINE) // 2,
     )
 
@@ -189,17 +190,17 @@ def make_solver(transformation: Transformation, size: int, stop: np.ndarray) -> 
         transformation=transformation,
         dual=Dual().allocate(**each("rows linear low high", size), noise=1),
         moves=Moves(numbers=numbers, all_vectors=numbers[::WIDTH]).allocate(
-            **each("target amounts kept passing single_amounts", size),
+            **each("target amounts moved single_amounts", size),
             single_sums=len(numbers),
             near_vectors=size // WIDTH + 2,
             group_amounts=GROUP,
         ),
-        rows=KernelRows(passing_room=passing, whole_start=values - working**2 - LINE, matrix_key=-1)
-        .allocate(**each("start_of has_whole", size), wanted=GROUP)
+        rows=KernelRows(passing_room=passing, whole_start=values - working**2 - LINE, whole_key=-1)
+        .allocate(**each("start_of", size), wanted=GROUP)
         .allocate(values=values),
         working=WorkingSet(capacity=working).allocate(
             **each("variables is_chosen", size),
-            **each("rows piece_variables piece_rows piece_places lanes beta low high", working),
+            **each("rows piece_rows piece_places lanes beta low high", working),
             **each("residual diagonal rise_shift fall_shift visits own_start_of", working),
         ),
         factor=Factor(capacity=factor)

@@ -30,9 +30,9 @@ from svmtune.evaluation.engine.native.lanes import (
 from svmtune.evaluation.engine.native.pointers import at, vectors
 from svmtune.evaluation.engine.native.structs import WIDTH, Doubles
 from svmtune.evaluation.engine.solver.dual import (
-    extremes,
     slopes,
     start_from_zero,
+    survey,
 )
 from svmtune.evaluation.engine.solver.rounds import must_stop
 from svmtune.evaluation.engine.solver.smo import SMALLEST_CURVATURE
@@ -42,9 +42,9 @@ NEGLIGIBLE = 0.4 * TOLERANCE
 
 
 @inlined
-def has_vanished(dual: Dual, bias: float) -> bool:
+def has_vanished(dual: Dual) -> bool:
     """Whether the bias, and every row's effect on the others, is lost within the tolerance."""
-    if not abs(bias) <= NEGLIGIBLE:
+    if not abs(dual.bias) <= NEGLIGIBLE:
         return False
     for first in vectors(0, dual.size):
         others = load(dual.linear, first) - load(dual.beta, first) - load(dual.residual, first)
@@ -83,7 +83,8 @@ def replay_libsvm(solver: Solver) -> float:
     row_i, row_j = solver.replay.first_row, solver.replay.second_row
     start_from_zero(dual)
     while True:
-        top, bottom = extremes(dual)
+        survey(dual)
+        top, bottom = dual.top, dual.bottom
         if not top - bottom >= TOLERANCE or must_stop(solver):
             return top - bottom
         for first in vectors(0, dual.size):

@@ -33,7 +33,6 @@ from svmtune.evaluation.engine.native.structs import WIDTH, Doubles
 from svmtune.evaluation.engine.solver.block import clear_block
 from svmtune.evaluation.engine.solver.dual import (
     fall_shift,
-    find_bias,
     is_free,
     rise_shift,
     slopes,
@@ -47,7 +46,7 @@ BLOCKED = 2.0**120
 # set the bias all by itself.
 ROUNDING = 1e-11
 # Whole rows need no picking, which pays for a working set this much larger than it need be.
-WHOLE_FACTOR, WHOLE_EXTRA = 1.4, 96
+WHOLE_FACTOR, WHOLE_EXTRA = 2.2, 96
 # Variables are members if a change in their slope of this share of the violation could free them,
 # up to a limit: most of a large violation is smooth, and goes without freeing any.
 MARGIN, WIDEST_MARGIN = 0.5, 0.15
@@ -126,8 +125,7 @@ def _find_pieces(dual: Dual, working: WorkingSet) -> None:
         variable = working.variables[place]
         working.rows[place] = row = dual.rows[variable]
         working.lanes[place], piece = variable & (WIDTH - 1), variable & -WIDTH
-        working.piece_variables[pieces], working.piece_places[pieces] = piece, place
-        working.piece_rows[pieces] = row & -WIDTH
+        working.piece_rows[pieces], working.piece_places[pieces] = row & -WIDTH, place
         pieces, previous = pieces + (piece != previous), piece
     working.pieces = pieces
     store(working.variables, working.members, 0)
@@ -135,18 +133,15 @@ def _find_pieces(dual: Dual, working: WorkingSet) -> None:
 
 
 @compiled
-def choose_working_set(solver: Solver, top: float, bottom: float, reach: float) -> bool:
+def choose_working_set(solver: Solver, reach: float) -> bool:
     """Take the free variables, and those on a bound that a correction of this size could free.
 
     False if they do not all fit. The room then goes to the worst violators.
     """
     dual, working = solver.dual, solver.working
-    wanted, bias, margin = dual.size, 0.0, 0.0
+    top, bottom, bias, wanted, margin = dual.top, dual.bottom, dual.bias, dual.size, 0.0
     if not working.is_whole and dual.size > WHOLE_EXTRA:
-        margin, bias = (
-            reach * minimum(MARGIN * (top - bottom), WIDEST_MARGIN),
-            find_bias(dual),
-        )
+        margin = reach * minimum(MARGIN * (top - bottom), WIDEST_MARGIN)
         bias = bias if bottom <= bias <= top else 0.5 * (top + bottom)
         wanted = _list_candidates(solver, bias - margin, bias + margin)
     working.is_whole = dual.size <= minimum(working.capacity, WHOLE_FACTOR * wanted + WHOLE_EXTRA)
@@ -277,4 +272,4 @@ def accept_working_set(solver: Solver) -> bool:
         copy(solver.dual.beta, target, solver.dual.size)
         for place in range(working.members):
             target[working.variables[place]] = snapped[place]
-    return move_to_target(solver, False)
+    return move_to_target(solver)

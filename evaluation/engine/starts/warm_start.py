@@ -27,7 +27,7 @@ from svmtune.evaluation.engine.native.lanes import (
     where,
     widen,
 )
-from svmtune.evaluation.engine.native.pointers import at, vectors
+from svmtune.evaluation.engine.native.pointers import at, prefetch, vectors
 from svmtune.evaluation.engine.native.structs import Doubles
 from svmtune.evaluation.engine.solver.dual import bound_of, start_from_zero
 from svmtune.evaluation.engine.solver.kernel_rows import move_to_target
@@ -67,17 +67,22 @@ def _choose_blend(archive: Archive, planner: Planner, problem: int) -> Blend:
 
 @compiled
 def _aim_at_blend(solver: Solver, archive: Archive, blend: Blend, problem: int, start: int) -> None:
-    dual, stored = solver.dual, at(archive.solutions, start)
+    dual, stored, target = solver.dual, at(archive.solutions, start), solver.moves.target
     weights = blend.weights if _separates(archive, blend, problem, False) else blend.scaled_weights
+    excess = room = repeat(0.0)
     for first in vectors(0, dual.size):
         sums = plain = repeat(np.float32(0))
         for i in range(blend.count):
-            values = load(stored, blend.slots[i] * archive.size + first)
+            source = at(stored, blend.slots[i] * archive.size + first)
+            # The next problem lies right behind, and will mostly use the same slots.
+            prefetch(source, dual.size)
+            values = load(source, 0)
             sums, plain = fma(values, weights[i], sums), plain + values
         # Negative weights must not give a β a sign that no neighbour has.
         beta = widen(where((sums > 0.0) & (plain > 0.0) | (sums < 0.0) & (plain < 0.0), sums, 0.0))
-        store(solver.moves.target, first, _within_bounds(dual, first, beta))
-    _restore_zero_sum(dual, solver.moves.target)
+        store(target, first, _within_bounds(dual, first, beta))
+        excess, room = excess + load(target, first), room + _room(dual, target, first)
+    _restore_zero_sum(dual, target, total(excess), total(room))
 
 
 @inlined
@@ -88,19 +93,17 @@ def _room(dual: Dual, target: Doubles, first: int) -> Doubles:
 
 
 @inlined
-def _restore_zero_sum(dual: Dual, target: Doubles) -> None:
+def _restore_zero_sum(dual: Dual, target: Doubles, excess: float, room: float) -> None:
     """Clipping upsets Σβ = 0. Mend it with the free variables if they have the room."""
-    sums = rooms = sizes = repeat(0.0)
-    for first in vectors(0, dual.size):
-        sums, sizes = sums + load(target, first), maximum(sizes, load(target, first))
-        rooms += _room(dual, target, first)
-    excess, room = total(sums), total(rooms)
     if abs(excess) < 0.99 * room:
         for first in vectors(0, dual.size):
             store(
                 target, first, fma(_room(dual, target, first), -excess / room, load(target, first))
             )
         return
+    sizes = repeat(0.0)
+    for first in vectors(0, dual.size):
+        sizes = maximum(sizes, load(target, first))
     rounding = 1e-10 * largest(sizes)
     for variable in range(dual.size):
         if abs(excess) <= rounding:
@@ -153,7 +156,7 @@ def warm_start(
     blend = _choose_blend(archive, planner, problem)
     if blend.count:
         _aim_at_blend(solver, archive, blend, problem, start)
-        move_to_target(solver, from_zero)
+        move_to_target(solver)
 
 
 @inlined
