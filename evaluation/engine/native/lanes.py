@@ -224,6 +224,19 @@ def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     return lanes(mask, chosen, otherwise), build
 
 
+@intrinsic
+def select(typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
+    """A choice between two doubles that is too hard to foresee for a branch."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        options = (builder.bitcast(value, WORD) for value in arguments[1:])
+        choice = builder.select(arguments[0], *options)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return builder.bitcast(choice, arguments[1].type)
+
+    return types.float64(types.boolean, types.float64, types.float64), build
+
+
 def _conversion(table: dict[Any, tuple[Any, str]]) -> Any:
     """Lanes of a type that is not in the table stay as they are."""
 

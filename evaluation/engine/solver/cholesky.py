@@ -8,6 +8,8 @@ Single precision is enough: K has no more, and the solver corrects what a step l
 
 import math
 
+import numpy as np
+
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     Lanes,
@@ -90,8 +92,10 @@ def _finish_row(
             ridge = factor.ridge * maximum(
                 working.diagonal[factor.members[row]], factor.least_diagonal
             )
-            pivot = ridge - panel[row * LINE + row - first]
-            factor.pivot_inverse[row] = 1.0 / math.sqrt(pivot) if pivot > 0.1 * ridge else math.nan
+            pivot = np.float32(ridge) - panel[row * LINE + row - first]
+            factor.pivot_inverse[row] = math.sqrt(pivot) * (np.float32(1) / pivot)
+            if not pivot > 0.1 * ridge:
+                factor.pivot_inverse[row] = math.nan
         values = where(line_numbers() > row - first, values, 0.0)
     values *= -factor.pivot_inverse[row]
     store(panel, row * LINE, values)

@@ -20,6 +20,7 @@ from svmtune.evaluation.engine.native.lanes import (
     minimum,
     narrow,
     repeat,
+    select,
     store,
     to_bits,
     total,
@@ -232,9 +233,9 @@ def _usual_diagonal(working: WorkingSet) -> float:
 @inlined
 def set_variable(working: WorkingSet, place: int, value: float, epsilon: float) -> None:
     working.beta[place] = value
-    rising, falling = epsilon if value < 0.0 else -epsilon, -epsilon if value > 0.0 else epsilon
-    working.rise_shift[place] = rising if value < working.high[place] else -BLOCKED
-    working.fall_shift[place] = falling if value > working.low[place] else BLOCKED
+    rising, falling = select(value < 0.0, epsilon, -epsilon), select(value > 0.0, -epsilon, epsilon)
+    working.rise_shift[place] = select(value < working.high[place], rising, -BLOCKED)
+    working.fall_shift[place] = select(value > working.low[place], falling, BLOCKED)
 
 
 @inlined
