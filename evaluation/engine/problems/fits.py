@@ -80,7 +80,7 @@ def _fit(
         survey(dual)
         violation = math.inf
     problems.bias[problem], problems.violation[problem] = dual.bias, violation
-    rounding = single_noise(solver, dual.norm, False)
+    rounding = single_noise(solver, dual.norm)
     is_fine = tighten or for_ranking or abs(dual.bias) < FINE_BIAS or rounding > PREDICTION_NOISE
     problems.rounding[problem] = 0.0 if is_fine else rounding
 

@@ -9,14 +9,17 @@ from svmtune.evaluation.engine.geometry.base import (
 from svmtune.evaluation.engine.geometry.dense import choose_columns
 from svmtune.evaluation.engine.geometry.transform import gather_values, training_values
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
-from svmtune.evaluation.engine.native.lanes import load, permute, store, true_lanes
+from svmtune.evaluation.engine.native.lanes import load, minimum, permute, store, true_lanes
 from svmtune.evaluation.engine.native.loops import append_places, fill
 from svmtune.evaluation.engine.native.pointers import at, vectors
 from svmtune.evaluation.engine.native.structs import Floats, Ints
+from svmtune.evaluation.engine.geometry.state import GROUP
+from svmtune.evaluation.engine.solver.dual import bound_of, is_free
+from svmtune.evaluation.engine.solver.row_groups import VALUE_EFFORT, compute_group
 from svmtune.evaluation.engine.solver.state import Solver, WorkingSet
 
-# The cycles that it takes to compute a kernel value.
-VALUE_EFFORT = 0.6
+# Nearly all rows of a problem this small will be wanted.
+TINY = 32
 
 
 @inlined
@@ -69,6 +72,28 @@ def _fill_whole_row(solver: Solver, variable: int) -> None:
     fetch_rows(solver.geometry, at(dual.rows, variable), 1)
     source = row_at_hand(solver.geometry, dual.rows[variable])
     gather_values(solver.transformation, source, dual.rows, at(rows.values, start), dual.size)
+
+
+@compiled
+def fill_whole_rows(solver: Solver) -> None:
+    """Rows that are sure to be wanted are filled sooner in groups than one by one."""
+    dual, rows, listed, count = solver.dual, solver.rows, solver.moves.moved, 0
+    for first in vectors(0, dual.size):
+        is_wanted = true_lanes(is_free(dual, first) & (load(rows.start_of, first) < 0))
+        if dual.size <= TINY:
+            is_wanted = true_lanes((bound_of(dual, first) > 0.0) & (load(rows.start_of, first) < 0))
+        count = append_places(listed, count, first, is_wanted)
+    for index in range(count):
+        rows.start_of[listed[index]] = rows.whole_start + listed[index] * dual.size
+    for index in range(0, count, GROUP):
+        last = count - 1
+        targets = (
+            at(rows.values, rows.start_of[listed[index]]),
+            at(rows.values, rows.start_of[listed[minimum(index + 1, last)]]),
+            at(rows.values, rows.start_of[listed[minimum(index + 2, last)]]),
+            at(rows.values, rows.start_of[listed[minimum(index + 3, last)]]),
+        )
+        compute_group(solver, at(listed, index), count - index, targets, 0)
 
 
 @compiled

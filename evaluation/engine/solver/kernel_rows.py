@@ -34,9 +34,9 @@ from svmtune.evaluation.engine.native.lanes import (
 from svmtune.evaluation.engine.native.loops import add_rows, append_places, copy, fill
 from svmtune.evaluation.engine.native.pointers import at, vectors
 from svmtune.evaluation.engine.native.structs import LINE, WIDTH, Doubles, Floats, Ints
-from svmtune.evaluation.engine.solver.block import VALUE_EFFORT, block_row
+from svmtune.evaluation.engine.solver.block import block_row
 from svmtune.evaluation.engine.solver.dual import bound_of, start_from_zero
-from svmtune.evaluation.engine.solver.row_groups import fetch_group
+from svmtune.evaluation.engine.solver.row_groups import VALUE_EFFORT, compute_group, fetch_group
 from svmtune.evaluation.engine.solver.single_sums import add_in_single, single_noise
 from svmtune.evaluation.engine.solver.state import ABANDON, Dual, Solver
 
@@ -51,21 +51,6 @@ def begin_problem(solver: Solver, matrix_key: int) -> None:
     """Call this once the dual and the kernel are set. Equal keys promise equal kernel matrices."""
     use_listed_columns(solver.geometry, solver.dual.rows, solver.dual.size)
     solver.rows.matrix_key, solver.working.is_whole = matrix_key, False
-
-
-@inlined
-def _compute_group(solver: Solver, top: int, first_variable: int) -> None:
-    """Write the rows of a group of variables one after another, from some column on."""
-    dual, size, target = solver.dual, solver.dual.size, solver.rows.values
-    decay = decay_of(solver.transformation)
-    sources, coming = fetch_group(solver, at(solver.moves.numbers, top), GROUP, size - top)
-    for first in vectors(first_variable, size):
-        early, late = group_values(solver.transformation, decay, sources, coming, dual.rows[first])
-        store(target, first, first_half(early))
-        store(target, first + size, second_half(early))
-        store(target, first + 2 * size, first_half(late))
-        store(target, first + 3 * size, second_half(late))
-    solver.effort += VALUE_EFFORT * GROUP * (size - first_variable)
 
 
 @inlined
@@ -85,7 +70,7 @@ def _add_passing_rows(solver: Solver, variables: Ints, count: int) -> None:
     for index in range(0, count, GROUP):
         if solver.stop[0] == ABANDON:
             return
-        sources, coming = fetch_group(solver, at(variables, index), count - index, count - index)
+        sources, coming = fetch_group(solver, at(variables, index), count - index)
         for first in vectors(0, dual.size):
             if index:
                 _add_group(residual, first, at(values, GROUP * first), amounts)
@@ -115,7 +100,7 @@ def _add_product(solver: Solver) -> None:
         if solver.stop[0] == ABANDON:
             return
         diagonal = top & -WIDTH
-        _compute_group(solver, top, diagonal)
+        compute_group(solver, at(solver.moves.numbers, top), size - top, (a, b, c, d), diagonal)
         others = load(beta, diagonal)
         sum_a, sum_b = widen(load(a, diagonal)) * others, widen(load(b, diagonal)) * others
         sum_c, sum_d = widen(load(c, diagonal)) * others, widen(load(d, diagonal)) * others
@@ -147,16 +132,19 @@ def move_to_target(solver: Solver) -> bool:
         store(dual.beta, first, target)
         count = append_places(moves.moved, count, first, true_lanes(absolute(amount) > 0.0))
     is_dense = count > DENSE_SHARE * dual.size + LINE
-    noise = dual.noise[0] + single_noise(solver, math.sqrt(total(squares)), is_dense)
+    noise, spare = single_noise(solver, math.sqrt(total(squares))), solver.noise_limit - dual.noise[0]
     if solver.working.is_whole:
         values, starts = solver.rows.values, solver.working.start_of
         for index in range(count):
             block_row(solver, moves.moved[index])
         add_rows(dual.residual, dual.size, values, starts, moves.amounts, moves.moved, count)
         solver.effort += SUM_EFFORT * count * dual.size
-    elif noise <= solver.noise_limit:
-        add_in_single(solver, moves.moved, count, is_dense)
-        dual.noise[0] = noise
+    elif noise <= spare:
+        # A mirrored row's sum is long, and so less exact.
+        mirrored_noise = noise * (1.0 + dual.size / 512)
+        mirrors = is_dense and mirrored_noise <= spare
+        add_in_single(solver, moves.moved, count, mirrors)
+        dual.noise[0] += mirrored_noise if mirrors else noise
     elif is_dense:
         _add_product(solver)
     else:

@@ -42,8 +42,9 @@ def must_stop(solver: Solver) -> bool:
 @compiled
 def solve(solver: Solver, tolerance: float) -> float:
     """Improve `beta` and its `residual` until the rule holds. Returns the remaining violation."""
-    reach, solver.noise_limit = 1.0, NOISE_SHARE * tolerance
-    if solver.dual.noise[0] > solver.noise_limit:
+    reach, spare = 1.0, NOISE_SHARE * tolerance
+    solver.noise_limit = 0.0 if solver.dual.is_rescaled else spare
+    if solver.dual.noise[0] > spare:
         find_residuals(solver)
     while True:
         survey(solver.dual)
@@ -51,7 +52,7 @@ def solve(solver: Solver, tolerance: float) -> float:
         if not violation > tolerance or must_stop(solver):
             return violation
         # A little under the tolerance, so that single precision does not cost another round.
-        aim = 0.95 * (tolerance - solver.noise_limit)
+        aim = 0.9 * tolerance - solver.dual.noise[0]
         if not choose_working_set(solver, reach):
             # Variables outside the working set would undo fine work, so that is left for later.
             aim = maximum(aim, 0.1 * violation)

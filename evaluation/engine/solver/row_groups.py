@@ -2,12 +2,15 @@
 
 from svmtune.evaluation.engine.geometry.base import fetch_rows, row_at_hand
 from svmtune.evaluation.engine.geometry.state import GROUP, Geometry
-from svmtune.evaluation.engine.geometry.transform import Rows
-from svmtune.evaluation.engine.native.compiler import inlined
-from svmtune.evaluation.engine.native.lanes import minimum
-from svmtune.evaluation.engine.native.pointers import at
+from svmtune.evaluation.engine.geometry.transform import Rows, decay_of, group_values
+from svmtune.evaluation.engine.native.compiler import compiled, inlined
+from svmtune.evaluation.engine.native.lanes import first_half, minimum, second_half, store
+from svmtune.evaluation.engine.native.pointers import at, vectors
 from svmtune.evaluation.engine.native.structs import Ints
 from svmtune.evaluation.engine.solver.state import Dual, Solver
+
+# The cycles that it takes to compute a kernel value.
+VALUE_EFFORT = 0.6
 
 
 @inlined
@@ -21,9 +24,9 @@ def _sources(geometry: Geometry, dual: Dual, variables: Ints, count: int) -> Row
 
 
 @inlined
-def fetch_group(solver: Solver, variables: Ints, count: int, listed: int) -> tuple[Rows, Rows]:
+def fetch_group(solver: Solver, variables: Ints, listed: int) -> tuple[Rows, Rows]:
     """The base rows of the first variables of a list, and of those that come after them."""
-    dual, geometry, here = solver.dual, solver.geometry, minimum(GROUP, count)
+    dual, geometry, here = solver.dual, solver.geometry, minimum(GROUP, listed)
     if geometry.cached < geometry.training_columns:
         for place in range(here):
             solver.rows.wanted[place] = dual.rows[variables[place]]
@@ -32,3 +35,17 @@ def fetch_group(solver: Solver, variables: Ints, count: int, listed: int) -> tup
     return _sources(geometry, dual, variables, here), _sources(
         geometry, dual, at(variables, later), listed - later
     )
+
+
+@compiled
+def compute_group(solver: Solver, variables: Ints, listed: int, targets: Rows, start: int) -> None:
+    """Write the kernel rows of the first variables of a list, from some column on."""
+    dual, decay = solver.dual, decay_of(solver.transformation)
+    sources, coming = fetch_group(solver, variables, listed)
+    for first in vectors(start, dual.size):
+        early, late = group_values(solver.transformation, decay, sources, coming, dual.rows[first])
+        store(targets[0], first, first_half(early))
+        store(targets[1], first, second_half(early))
+        store(targets[2], first, first_half(late))
+        store(targets[3], first, second_half(late))
+    solver.effort += VALUE_EFFORT * GROUP * (dual.size - start)

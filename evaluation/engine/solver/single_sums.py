@@ -51,11 +51,11 @@ SINGLE_EFFORT, LOOK_EFFORT = 0.5, 0.08
 
 
 @inlined
-def single_noise(solver: Solver, norm: float, is_dense: bool) -> float:
+def single_noise(solver: Solver, norm: float) -> float:
     """The error of adding rows whose amounts have this Euclidean norm."""
     if not HAS_PERMUTE or solver.transformation.kind != DECAY:
         return math.inf
-    return 1e-7 * norm * (1.0 + is_dense * solver.dual.size / 512)
+    return 1e-7 * norm
 
 
 @inlined
@@ -164,13 +164,13 @@ def _add_mirrored_group(
 
 
 @compiled
-def add_in_single(solver: Solver, variables: Ints, count: int, is_dense: bool) -> None:
-    """Add these variables' rows, times their amounts. If `is_dense`, all others have amount 0."""
+def add_in_single(solver: Solver, variables: Ints, count: int, mirrors: bool) -> None:
+    """Add these variables' rows, times their amounts. If it `mirrors`, it adds all rows."""
     dual, moves, size = solver.dual, solver.moves, solver.dual.size
     solver.looks |= size >= LONG_ROW
     # A register's second vector may lie past the end, where it does no harm.
     dual.rows[size] = dual.rows[0]
-    if is_dense:
+    if mirrors:
         for first in vectors(0, size):
             store(moves.single_amounts, first, narrow(load(moves.amounts, first)))
         store(moves.single_amounts, size, 0.0)
@@ -179,18 +179,18 @@ def add_in_single(solver: Solver, variables: Ints, count: int, is_dense: bool) -
         if solver.stop[0] == ABANDON:
             return
         for index in range(top, minimum(top + ROWS_IN_SUM, count), GROUP):
-            group, rows, start = at(variables, index), count - index, index & -WIDTH if is_dense else 0
-            sources, coming = fetch_group(solver, group, rows, rows)
+            group, rows, start = at(variables, index), count - index, index & -WIDTH if mirrors else 0
+            sources, coming = fetch_group(solver, group, rows)
             listed, length = at(moves.all_vectors, start >> 3), (size - start) >> 3
             if solver.looks:
                 listed, near = moves.near_vectors, _list_near_vectors(solver, sources, coming, start)
                 solver.looks, length = 3 * near <= 2 * length, near
-            if is_dense:
+            if mirrors:
                 _add_mirrored_group(solver, index, sources, coming, listed, length)
             else:
                 add_group(solver, moves.amounts, group, rows, sources, coming, dual.rows, listed, length)
             solver.effort += SINGLE_EFFORT * GROUP * WIDTH * length
-        carry_over(moves.single_sums, dual.residual, top if is_dense else 0, size, 1.0)
+        carry_over(moves.single_sums, dual.residual, top if mirrors else 0, size, 1.0)
 
 
 @inlined

@@ -38,6 +38,7 @@ class Dual(Struct):
     beta: Doubles
     residual: Doubles
     noise: Doubles  # one number: the rounding error that single precision has left in a residual
+    is_rescaled: int  # then it may be again, which would magnify any new noise
     # What `survey` last found.
     top: float
     bottom: float

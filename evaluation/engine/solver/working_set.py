@@ -31,7 +31,7 @@ from svmtune.evaluation.engine.native.lanes import (
 from svmtune.evaluation.engine.native.loops import append_places, copy, fill, round_up
 from svmtune.evaluation.engine.native.pointers import vectors
 from svmtune.evaluation.engine.native.structs import WIDTH, Doubles
-from svmtune.evaluation.engine.solver.block import clear_block
+from svmtune.evaluation.engine.solver.block import clear_block, fill_whole_rows
 from svmtune.evaluation.engine.solver.dual import (
     fall_shift,
     is_free,
@@ -46,6 +46,8 @@ BLOCKED = 2.0**120
 # A variable this close to a bound, relative to the largest variable, is on it. Left free, it would
 # set the bias all by itself.
 ROUNDING = 1e-11
+# From this violation on, most free variables will move.
+MANY_STEPS = 0.01
 # Whole rows need no picking, which pays for a working set this much larger than it need be.
 WHOLE_FACTOR, WHOLE_EXTRA = 2.2, 96
 # Variables are members if a change in their slope of this share of the violation could free them,
@@ -153,6 +155,8 @@ def choose_working_set(solver: Solver, reach: float) -> bool:
     if not working.is_whole:
         _find_pieces(dual, working)
     clear_block(solver)
+    if working.is_whole and top - bottom > MANY_STEPS:
+        fill_whole_rows(solver)
     working.centre, working.churn = 0.5 * (top + bottom), 4.0 + (top - bottom) * (top - bottom)
     _copy_in(solver, working.centre)
     solver.effort += 300.0 + 4.0 * dual.size

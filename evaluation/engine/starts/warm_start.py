@@ -118,6 +118,7 @@ def _restore_zero_sum(dual: Dual, target: Doubles, excess: float, room: float) -
 def _rescale(dual: Dual, ratio: float) -> None:
     """Scale β, and its residual with it: no kernel value is needed."""
     dual.noise[0] *= ratio
+    dual.is_rescaled = True
     for first in vectors(0, dual.size):
         beta, linear = load(dual.beta, first) * ratio, load(dual.linear, first)
         low, high = load(dual.low, first), load(dual.high, first)
