@@ -28,6 +28,7 @@ def _add_class(dual: Dual, problems: Problems, own: int, low: float, high: float
 def select_problem(solver: Solver, problems: Problems, problem: int, point: Point) -> None:
     dual, start = solver.dual, problems.starts[problem]
     dual.size, dual.beta, dual.residual = 0, at(problems.beta, start), at(problems.residual, start)
+    dual.depth = at(problems.depth, problem)
     dual.noise, dual.is_rescaled = at(problems.noise, problem), False
     if problems.is_regression:
         dual.epsilon = point.epsilon

@@ -23,6 +23,7 @@ from svmtune.evaluation.engine.solver.kernel_rows import find_residuals
 from svmtune.evaluation.engine.solver.rounds import allow_effort, must_stop, solve
 from svmtune.evaluation.engine.solver.single_sums import single_noise
 from svmtune.evaluation.engine.solver.state import ABANDON, NOISE_SHARE, TOLERANCE, Dual, Solver
+from svmtune.evaluation.engine.solver.thin import UNTRIED
 from svmtune.evaluation.engine.solver.vanishing import has_vanished, replay_libsvm
 from svmtune.evaluation.engine.starts.state import Point
 from svmtune.evaluation.engine.starts.warm_start import (
@@ -59,6 +60,7 @@ def _fit(
     """Solve the current problem and check the result; if it is unsound, start again from zero."""
     dual = solver.dual
     if tighten and dual.noise[0]:
+        solver.noise_limit = 0.0
         find_residuals(solver)
     allow_effort(solver, 150.0)
     violation = solve(solver, TOLERANCE)
@@ -119,6 +121,8 @@ def fit_all(worker: Worker, problems: Problems, tighten: bool, for_ranking: bool
         if solver.stop[0] == ABANDON or (tighten and not (is_doubtful and is_sound)):
             continue
         select_problem(solver, problems, problem, point)
+        if not (ratio or tighten):
+            solver.dual.depth[0] = UNTRIED
         solver.noise_limit = 0.0 if for_ranking else NOISE_SHARE * TOLERANCE
         start, holds = problems.starts[problem], ratio >= 1.0 and problems.peak[problem] < 1.0
         if corrects_sums:

@@ -101,7 +101,7 @@ class Layout:
         return problems.allocate(
             **dict.fromkeys(("weights", "targets"), self.training_columns),
             **dict.fromkeys(("beta", "residual"), self.variables),
-            **dict.fromkeys(("bias", "violation", "noise", "rounding", "peak", "scales", "has_changed"), self.problems),
+            **dict.fromkeys(("bias", "violation", "noise", "depth", "rounding", "peak", "scales", "has_changed"), self.problems),
         )
 
     def coefficient_places(self, problems: Problems) -> np.ndarray:

@@ -33,6 +33,7 @@ class Problems(Struct):
     bias: Doubles  # by problem
     violation: Doubles
     noise: Doubles
+    depth: Ints
     rounding: Floats  # the error of predicting in single precision; 0 where that will not do
     peak: Floats  # the largest share of its bound that a β has
     # The point of these solutions. C is 0 while there are none.

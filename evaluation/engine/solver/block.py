@@ -102,7 +102,8 @@ def fill_row(solver: Solver, place: int) -> None:
         _fill_whole_row(solver, place)
     else:
         _fill_row(solver, place)
-    solver.effort += VALUE_EFFORT * solver.working.size
+        # Whole rows are not charged: which are still kept depends on the threads.
+        solver.effort += VALUE_EFFORT * solver.working.size
 
 
 @inlined

@@ -36,6 +36,10 @@ from svmtune.evaluation.engine.native.lanes import (
 from svmtune.evaluation.engine.native.pointers import vectors
 from svmtune.evaluation.engine.solver.state import Dual
 
+# A variable this close to a bound, relative to the largest variable, is on it. Left free, it would
+# set the bias all by itself.
+ROUNDING = 1e-11
+
 
 @inlined
 def bound_of(dual: Dual, first: int) -> Lanes:
@@ -77,6 +81,14 @@ def slopes(dual: Dual, first: int) -> tuple[Lanes, Lanes]:
 def smooth_range(beta: Lanes, low: Lanes, high: Lanes) -> tuple[Lanes, Lanes]:
     """How far each β can go before it meets a bound, or the kink of |β| at zero."""
     return where(beta > 0.0, 0.0, low), where(beta < 0.0, 0.0, high)
+
+
+@inlined
+def snapped(beta: Lanes, low: Lanes, high: Lanes, slack: Lanes) -> Lanes:
+    """Put each β that is within the slack of a bound, or of zero, on it."""
+    low, high = smooth_range(beta, low, high)
+    nearer = where(beta - low < high - beta, low, high)
+    return where((minimum(beta - low, high - beta) < slack) & (absolute(beta) > 0.0), nearer, beta)
 
 
 @compiled

@@ -37,13 +37,16 @@ from svmtune.evaluation.engine.native.structs import LINE, WIDTH, Doubles, Float
 from svmtune.evaluation.engine.solver.block import block_row
 from svmtune.evaluation.engine.solver.dual import bound_of, start_from_zero
 from svmtune.evaluation.engine.solver.row_groups import VALUE_EFFORT, compute_group, fetch_group
-from svmtune.evaluation.engine.solver.single_sums import add_in_single, single_noise
+from svmtune.evaluation.engine.solver.single_sums import NEGLIGIBLE_HALVINGS, add_in_single, single_noise
 from svmtune.evaluation.engine.solver.state import ABANDON, Dual, Solver
+from svmtune.evaluation.engine.solver.thin import add_thin_row, fill_thin_kernel
 
 # Where more than this share of the coefficients are not zero, symmetry saves more than it wastes.
 DENSE_SHARE = 0.65
 # The cycles that it takes to add a kernel value to a residual.
 SUM_EFFORT = 0.22
+# The error from the values that a thin kernel leaves out, for amounts of norm 1.
+THIN_NOISE = 3e-8
 
 
 @inlined
@@ -94,7 +97,7 @@ def _add_product(solver: Solver) -> None:
     beta, residual, size = solver.moves.amounts, solver.dual.residual, solver.dual.size
     a = solver.rows.values
     b, c, d = at(a, size), at(a, 2 * size), at(a, 3 * size)
-    solver.effort += 0.75 * SUM_EFFORT * size * size
+    solver.effort += (0.5 * VALUE_EFFORT + 0.75 * SUM_EFFORT) * size * size
     for top in range(0, size, GROUP):
         beta_a, beta_b, beta_c, beta_d = beta[top], beta[top + 1], beta[top + 2], beta[top + 3]
         if solver.stop[0] == ABANDON:
@@ -120,26 +123,54 @@ def _add_product(solver: Solver) -> None:
         residual[top + 3] += total(sum_d)
 
 
+@inlined
+def _add_thin_rows(solver: Solver, count: int) -> int:
+    """Add the small amounts through the thin kernel. Returns how many others are left."""
+    dual, moves, left, squares = solver.dual, solver.moves, 0, 0.0
+    small = (solver.noise_limit - dual.noise[0]) / (4.0 * THIN_NOISE * math.sqrt(count))
+    for index in range(count):
+        moves.moved[left] = variable = moves.moved[index]
+        amount = moves.amounts[variable]
+        if abs(amount) < small:
+            solver.effort += add_thin_row(solver.thin, dual.residual, variable, amount)
+            moves.amounts[variable], squares = 0.0, squares + amount * amount
+        else:
+            left += 1
+    dual.noise[0] += THIN_NOISE * math.sqrt(squares)
+    return left
+
+
+@inlined
+def _norm(values: Doubles, length: int) -> float:
+    squares = repeat(0.0)
+    for first in vectors(0, length):
+        squares = fma(load(values, first), load(values, first), squares)
+    return math.sqrt(total(squares))
+
+
 @compiled
 def move_to_target(solver: Solver) -> bool:
     """Set β to the target, and update every residual. False if nothing has moved."""
-    dual, moves, count, squares = solver.dual, solver.moves, 0, repeat(np.float32(0))
+    dual, moves, count = solver.dual, solver.moves, 0
     for first in vectors(0, dual.size):
         target = load(moves.target, first)
         amount = load(dual.beta, first) - target
-        squares = fma(narrow(amount), narrow(amount), squares)
         store(moves.amounts, first, amount)
         store(dual.beta, first, target)
         count = append_places(moves.moved, count, first, true_lanes(absolute(amount) > 0.0))
+    if not count:
+        return False
+    if dual.depth[0] == NEGLIGIBLE_HALVINGS and fill_thin_kernel(solver):
+        count = _add_thin_rows(solver, count)
     is_dense = count > DENSE_SHARE * dual.size + LINE
-    noise, spare = single_noise(solver, math.sqrt(total(squares))), solver.noise_limit - dual.noise[0]
+    noise, spare = single_noise(solver, _norm(moves.amounts, dual.size)), solver.noise_limit - dual.noise[0]
     if solver.working.is_whole:
         values, starts = solver.rows.values, solver.working.start_of
         for index in range(count):
             block_row(solver, moves.moved[index])
         add_rows(dual.residual, dual.size, values, starts, moves.amounts, moves.moved, count)
         solver.effort += SUM_EFFORT * count * dual.size
-    elif noise <= spare:
+    elif noise <= spare and not dual.is_rescaled:
         # A mirrored row's sum is long, and so less exact.
         mirrored_noise = noise * (1.0 + dual.size / 512)
         mirrors = is_dense and mirrored_noise <= spare
@@ -149,14 +180,13 @@ def move_to_target(solver: Solver) -> bool:
         _add_product(solver)
     else:
         _add_passing_rows(solver, moves.moved, count)
-    return count > 0
+    return True
 
 
 @compiled
 def find_residuals(solver: Solver) -> None:
-    """Compute them anew, in double precision."""
+    """Compute them anew, within the limit of noise."""
     copy(solver.dual.beta, solver.moves.target, solver.dual.size)
     start_from_zero(solver.dual)
-    limit, solver.noise_limit, solver.working.is_whole = solver.noise_limit, 0.0, False
+    solver.working.is_whole = False
     move_to_target(solver)
-    solver.noise_limit = limit

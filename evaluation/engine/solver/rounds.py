@@ -15,12 +15,15 @@ from svmtune.evaluation.engine.solver.kernel_rows import find_residuals
 from svmtune.evaluation.engine.solver.newton import newton_effort, run_newton
 from svmtune.evaluation.engine.solver.smo import run_smo, step_effort
 from svmtune.evaluation.engine.solver.state import ABANDON, HURRY, NOISE_SHARE, Solver
+from svmtune.evaluation.engine.solver.sweeps import may_sweep, run_sweeps
 from svmtune.evaluation.engine.solver.working_set import accept_working_set, choose_working_set
 
 # Newton takes over once SMO has spent this share of a Newton step's cost.
 NEWTON_PRICE = 0.75
 # A variable is busy if SMO picks it this many times as often as the average one.
 BUSY = 1.7
+# After this many turns of sweeps, working sets finish alone.
+MAX_SWEEPS = 5
 # Even in a hurry a problem gets this much effort, so that every pair of classes has some model.
 HURRIED_EFFORT = 1e6
 
@@ -43,9 +46,10 @@ def must_stop(solver: Solver) -> bool:
 def solve(solver: Solver, tolerance: float) -> float:
     """Improve `beta` and its `residual` until the rule holds. Returns the remaining violation."""
     reach, spare = 1.0, NOISE_SHARE * tolerance
-    solver.noise_limit = 0.0 if solver.dual.is_rescaled else spare
+    solver.noise_limit = spare
     if solver.dual.noise[0] > spare:
         find_residuals(solver)
+    sweeps, has_stalled = 0, False
     while True:
         survey(solver.dual)
         violation = solver.dual.top - solver.dual.bottom + solver.dual.noise[0]
@@ -53,11 +57,16 @@ def solve(solver: Solver, tolerance: float) -> float:
             return violation
         # A little under the tolerance, so that single precision does not cost another round.
         aim = 0.9 * tolerance - solver.dual.noise[0]
-        if not choose_working_set(solver, reach):
+        is_thin = sweeps < MAX_SWEEPS and may_sweep(solver, tolerance)
+        if is_thin and not has_stalled:
+            sweeps, has_stalled = sweeps + 1, not run_sweeps(solver, aim)
+            continue
+        has_stalled = False
+        if not choose_working_set(solver, reach, is_thin):
             # Variables outside the working set would undo fine work, so that is left for later.
             aim = maximum(aim, 0.1 * violation)
         _solve_working_set(solver, aim)
-        if not accept_working_set(solver):
+        if not (accept_working_set(solver) or is_thin):
             survey(solver.dual)
             return violation
         # Another round means that the working set was too narrow.

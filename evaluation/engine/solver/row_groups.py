@@ -48,4 +48,3 @@ def compute_group(solver: Solver, variables: Ints, listed: int, targets: Rows, s
         store(targets[1], first, second_half(early))
         store(targets[2], first, first_half(late))
         store(targets[3], first, second_half(late))
-    solver.effort += VALUE_EFFORT * GROUP * (dual.size - start)

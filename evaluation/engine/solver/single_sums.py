@@ -42,8 +42,8 @@ from svmtune.evaluation.engine.solver.state import ABANDON, Solver
 
 # The sums go over into double precision after this many rows.
 ROWS_IN_SUM = 16
-# A kernel value that has halved this often is far below the rounding error of the diagonal.
-NEGLIGIBLE_HALVINGS = 32.0
+# A kernel value that has halved this often is below the rounding error of the diagonal.
+NEGLIGIBLE_HALVINGS = 28
 # Looking for those ends when it stops paying, and starts again with each point or long problem.
 LONG_ROW = 512
 # The cycles that it takes to compute and add a value, and to see that it is negligible.

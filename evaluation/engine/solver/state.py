@@ -22,6 +22,8 @@ HURRY, ABANDON = 1, 2
 MAX_WORKING = MAX_CHOSEN
 # Newton steps are for free sets up to this size; their cost grows with its cube.
 MAX_FACTOR = 4096
+# A thin kernel matrix keeps at most one value in so many.
+THINNESS = 10
 # The most held-out rows that are summed at a time.
 MAX_SUMS = 512
 
@@ -38,6 +40,7 @@ class Dual(Struct):
     beta: Doubles
     residual: Doubles
     noise: Doubles  # one number: the rounding error that single precision has left in a residual
+    depth: Ints  # one number: down to how many halvings its thin kernel reaches. See `thin.py`.
     is_rescaled: int  # then it may be again, which would magnify any new noise
     # What `survey` last found.
     top: float
@@ -71,6 +74,18 @@ class KernelRows(Struct):
     whole_key: int  # of the matrix whose whole rows are kept
     start_of: Ints  # of those, by variable; -1 until it is filled
     wanted: Ints  # training rows whose base values are needed
+
+
+class ThinKernel(Struct):
+    """A kernel matrix at large gamma as CSR, without its smallest values."""
+
+    key: int  # of the matrix
+    capacity: int
+    starts: Ints
+    columns: Ints
+    values: Floats
+    shares: Doubles  # by variable: the diagonal's share of its row's sum
+    residual: Doubles  # during sweeps
 
 
 class WorkingSet(Struct):
@@ -150,6 +165,7 @@ class Solver(Struct):
     dual: Dual
     moves: Moves
     rows: KernelRows
+    thin: ThinKernel
     working: WorkingSet
     factor: Factor
     newton: NewtonStep
@@ -172,9 +188,13 @@ def _lengths(size: int) -> tuple[int, int, int]:
     )
 
 
+def _thin_values(size: int) -> int:
+    return min(size * size // THINNESS, 2**23)
+
+
 def solver_bytes(size: int) -> int:
     _, values, panels = _lengths(size)
-    return 4 * (values + panels) + 128 * size
+    return 4 * (values + panels) + 8 * _thin_values(size) + 160 * size
 
 
 def make_solver(transformation: Transformation, size: int, stop: np.ndarray) -> Solver:
@@ -189,7 +209,7 @@ def make_solver(transformation: Transformation, size: int, stop: np.ndarray) -> 
 
     return Solver(
         transformation=transformation,
-        dual=Dual().allocate(**each("rows linear low high", size), noise=1),
+        dual=Dual().allocate(**each("rows linear low high", size), noise=1, depth=1),
         moves=Moves(numbers=numbers, all_vectors=numbers[::WIDTH]).allocate(
             **each("target amounts moved single_amounts", size),
             single_sums=len(numbers),
@@ -199,6 +219,9 @@ def make_solver(transformation: Transformation, size: int, stop: np.ndarray) -> 
         rows=KernelRows(passing_room=passing, whole_start=values - working**2 - LINE, whole_key=-1)
         .allocate(**each("start_of", size), wanted=GROUP)
         .allocate(values=values),
+        thin=ThinKernel(key=-1, capacity=_thin_values(size))
+        .allocate(**each("starts shares residual", size))
+        .reserve(**each("columns values", _thin_values(size) + size)),
         working=WorkingSet(capacity=working).allocate(
             **each("variables is_chosen", size),
             **each("rows piece_rows piece_places lanes beta low high", working),

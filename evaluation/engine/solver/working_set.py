@@ -33,19 +33,19 @@ from svmtune.evaluation.engine.native.pointers import vectors
 from svmtune.evaluation.engine.native.structs import WIDTH, Doubles
 from svmtune.evaluation.engine.solver.block import clear_block, fill_whole_rows
 from svmtune.evaluation.engine.solver.dual import (
+    ROUNDING,
     fall_shift,
     is_free,
     rise_shift,
     slopes,
-    smooth_range,
+    snapped,
 )
 from svmtune.evaluation.engine.solver.kernel_rows import move_to_target
 from svmtune.evaluation.engine.solver.state import Dual, Solver, WorkingSet
 
 BLOCKED = 2.0**120
-# A variable this close to a bound, relative to the largest variable, is on it. Left free, it would
-# set the bias all by itself.
-ROUNDING = 1e-11
+# A row is coupled to others if its diagonal has less than this share of its sum.
+COUPLED = 0.7
 # From this violation on, most free variables will move.
 MANY_STEPS = 0.01
 # Whole rows need no picking, which pays for a working set this much larger than it need be.
@@ -66,6 +66,16 @@ def _list_candidates(solver: Solver, above: float, below: float) -> int:
     dual, variables, count = solver.dual, solver.working.variables, 0
     for first in vectors(0, dual.size):
         count = append_places(variables, count, first, _candidates(dual, first, above, below))
+    return count
+
+
+@inlined
+def _keep_coupled(solver: Solver, listed: int) -> int:
+    """Sweeps leave only rows with near neighbours unsolved. A few others stand in for the rest."""
+    variables, count = solver.working.variables, 0
+    for index in range(listed):
+        variables[count] = variable = variables[index]
+        count += solver.thin.shares[variable] < COUPLED or index & 15 == 0
     return count
 
 
@@ -136,7 +146,7 @@ def _find_pieces(dual: Dual, working: WorkingSet) -> None:
 
 
 @compiled
-def choose_working_set(solver: Solver, reach: float) -> bool:
+def choose_working_set(solver: Solver, reach: float, after_sweeps: bool) -> bool:
     """Take the free variables, and those on a bound that a correction of this size could free.
 
     False if they do not all fit. The room then goes to the worst violators.
@@ -147,6 +157,8 @@ def choose_working_set(solver: Solver, reach: float) -> bool:
         margin = reach * minimum(MARGIN * (top - bottom), WIDEST_MARGIN)
         bias = bias if bottom <= bias <= top else 0.5 * (top + bottom)
         wanted = _list_candidates(solver, bias - margin, bias + margin)
+        if after_sweeps:
+            wanted = _keep_coupled(solver, wanted)
     working.is_whole = dual.size <= minimum(working.capacity, WHOLE_FACTOR * wanted + WHOLE_EXTRA)
     working.members = dual.size if working.is_whole else wanted
     if wanted > working.capacity:
@@ -259,22 +271,19 @@ def accept_working_set(solver: Solver) -> bool:
     working, target, sizes = solver.working, solver.moves.target, repeat(0.0)
     for first in vectors(0, working.size):
         sizes = maximum(sizes, absolute(load(working.beta, first)))
-    slack, snapped = ROUNDING * largest(sizes), target if working.is_whole else working.beta
+    slack, accepted = ROUNDING * largest(sizes), target if working.is_whole else working.beta
     for first in vectors(0, working.size):
-        beta = load(working.beta, first)
-        low, high = smooth_range(beta, load(working.low, first), load(working.high, first))
-        nearer = where(beta - low < high - beta, low, high)
+        low, high = load(working.low, first), load(working.high, first)
         # An outlier's huge polynomial kernel values make even its tiny coefficient count.
-        effect = minimum(beta - low, high - beta) * widen(
-            maximum(load(working.diagonal, first), 1.0)
-        )
-        store(snapped, first, where((effect < slack) & (absolute(beta) > 0.0), nearer, beta))
+        own_slack = slack / widen(maximum(load(working.diagonal, first), 1.0))
+        store(accepted, first, snapped(load(working.beta, first), low, high, own_slack))
     noise = solver.dual.noise[0] + slack + 1e-7 * math.sqrt(working.churn)
-    if working.is_whole and solver.transformation.kind == DECAY and noise <= solver.noise_limit:
+    is_exact_enough = noise <= solver.noise_limit and not solver.dual.is_rescaled
+    if working.is_whole and solver.transformation.kind == DECAY and is_exact_enough:
         solver.dual.noise[0] = noise
         return _copy_out(solver.dual, working, target)
     if not working.is_whole:
         copy(solver.dual.beta, target, solver.dual.size)
         for place in range(working.members):
-            target[working.variables[place]] = snapped[place]
+            target[working.variables[place]] = accepted[place]
     return move_to_target(solver)
