@@ -46,6 +46,8 @@ from svmtune.evaluation.engine.solver.state import Dual, Solver, WorkingSet
 BLOCKED = 2.0**120
 # A row is coupled to others if its diagonal has less than this share of its sum.
 COUPLED = 0.7
+# A sample comes in runs, so that its columns lie in few cache lines.
+RUN = 32
 # From this violation on, most free variables will move.
 MANY_STEPS = 0.01
 # Whole rows need no picking, which pays for a working set this much larger than it need be.
@@ -88,7 +90,7 @@ def _choose_evenly(working: WorkingSet, listed: int, quota: int) -> None:
         new += not working.is_chosen[variable]
     quota = minimum(minimum(quota, new), working.capacity - working.members)
     for turn in range(quota):
-        working.is_chosen[working.variables[turn * new // quota]] = True
+        working.is_chosen[working.variables[(turn & -RUN) * new // quota + (turn & (RUN - 1))]] = True
     working.members += quota
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import linalg, optimize
 
-from svmtune.evaluation.engine.geometry.state import IDENTITY, Transformation, given_geometry
+from svmtune.evaluation.engine.geometry.state import IDENTITY, given_geometry, make_transformation
 from svmtune.evaluation.engine.native.machine_code import load_function
 from svmtune.evaluation.engine.native.structs import padded
 from svmtune.evaluation.engine.solver.state import make_solver
@@ -26,7 +26,7 @@ def random_matrix(rng, size, rank):
 
 
 def new_solver(size):
-    return make_solver(Transformation(kind=IDENTITY), padded(size), np.zeros(1))
+    return make_solver(make_transformation(IDENTITY), padded(size), np.zeros(1))
 
 
 def solved(K, linear, epsilon, low, high, start, tolerance, capacity=None):
