@@ -119,6 +119,9 @@ def _entry(function: Any) -> Any:
         values.append(builder.load(builder.bitcast(address, pointer)))
     context.call_internal_no_propagate(builder, descriptor, descriptor.restype(*arguments), values)
     builder.ret_void()
+    # The loader puts its table of libc's functions beside the writable data, and reserves no room.
+    spare = ir.GlobalVariable(module, ir.ArrayType(word, 512), "room_for_the_loader")
+    spare.initializer = ir.Constant(spare.value_type, None)
     return module
 
 

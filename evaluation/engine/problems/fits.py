@@ -83,8 +83,9 @@ def _fit(
         violation = math.inf
     problems.bias[problem], problems.violation[problem] = dual.bias, violation
     rounding = single_noise(solver, dual.norm)
-    is_fine = tighten or for_ranking or abs(dual.bias) < FINE_BIAS or rounding > PREDICTION_NOISE
-    problems.rounding[problem] = 0.0 if is_fine else rounding
+    for_labels = not (for_ranking or problems.is_regression)
+    is_coarse = rounding <= PREDICTION_NOISE and abs(dual.bias) >= FINE_BIAS and not tighten
+    problems.rounding[problem] = rounding if for_labels and is_coarse else 0.0
 
 
 @inlined

@@ -28,7 +28,7 @@ def cache(tmp_path, monkeypatch):
 
 def use_and_forget():
     """As one process would."""
-    dual = Dual(size=8, linear=np.arange(8), beta=np.ones(8), residual=np.zeros(8))
+    dual = Dual(size=8, linear=np.arange(8), beta=np.ones(8), residual=np.zeros(8), noise=[0])
     machine_code.load_function(FUNCTION)(dual.address)
     assert dual.residual.tolist() == list(range(8))
     assert not dual.beta.any()

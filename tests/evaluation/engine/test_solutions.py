@@ -140,9 +140,14 @@ class Case:
 @pytest.mark.parametrize("seed", range(3))
 def test_solutions_meet_the_optimality_conditions(kernel, classes, seed):
     case = Case(kernel, classes, seed, rows=[40, 130, 300][seed], features=[9, 2, 5][seed])
+    assert_optimal(case, case.settings(25))
+
+
+def assert_optimal(case, settings):
+    kernel, classes = case.kernel, case.classes
     engine, X = case.engine(holds_out=False), case.X[: case.trained]
     linear = np.where(case.y == 0, 1.0, -1.0) if classes else case.y
-    for setting in case.settings(25):
+    for setting in settings:
         solution, beta = engine.solve(setting, math.inf), np.zeros(case.trained)
         beta[solution.support] = solution.coefficients[0]
         high = setting.C * case.weights * (linear > 0 if classes else 1)
@@ -158,6 +163,45 @@ def test_solutions_meet_the_optimality_conditions(kernel, classes, seed):
         falling = residual - np.where(beta > 0, 1, -1) * setting.epsilon
         assert (rising <= slack)[beta < high].all()
         assert (falling >= -slack)[beta > low].all()
+    return engine
+
+
+def grid(case, gammas, costs=range(-5, 16, 2)):
+    epsilon = 0.0 if case.classes else 0.05
+    return [Setting(2.0**cost, 2.0**gamma, epsilon=epsilon) for gamma in gammas for cost in costs]
+
+
+@pytest.mark.parametrize("classes", [0, 2])
+def test_rounding_errors_do_not_grow_as_a_solution_is_rescaled_along_a_grid(classes):
+    case = Case("rbf", classes, rows=400)
+    assert_optimal(case, grid(case, [-13, -7, -2]))
+
+
+def with_near_twins(case):
+    """They make sweeps stall, and some have opposite labels."""
+    case.X[:200] = case.X[200:400] + case.rng.normal(size=(200, 6)) * np.logspace(-4, -1, 200)[:, None]
+    return case
+
+
+@pytest.mark.parametrize("kernel", DISTANCES)
+@pytest.mark.parametrize("classes", [0, 2])
+@pytest.mark.parametrize("has_twins", [False, True])
+def test_sweeps_over_a_thin_kernel_meet_the_optimality_conditions(kernel, classes, has_twins):
+    case = Case(kernel, classes, rows=1000)
+    case = with_near_twins(case) if has_twins else case
+    engine = assert_optimal(case, grid(case, [2, 3, 5], [-6, -1, 1, 3, 10, 0]))
+    assert engine._workers[0].solver.thin.key >= 0
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_a_thin_kernel_gives_libsvms_values_whatever_the_memory(classes):
+    case = with_near_twins(Case("rbf", classes, rows=1200))
+    engine, cramped = case.engine(), case.engine(jobs=2, memory=1)
+    for setting in grid(case, [1.5, 3], [-3, 0, 4]):
+        values = case.run(engine, setting)
+        np.testing.assert_allclose(values, case.judged(setting), atol=0.005)
+        np.testing.assert_array_equal(values, case.run(cramped, setting))
+    assert engine._workers[0].solver.thin.key >= 0
 
 
 @each_kernel

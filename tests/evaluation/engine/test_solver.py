@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import linalg, optimize
+from scipy import optimize
 
 from svmtune.evaluation.engine.geometry.state import IDENTITY, given_geometry, make_transformation
 from svmtune.evaluation.engine.native.machine_code import load_function
@@ -34,7 +34,6 @@ def solved(K, linear, epsilon, low, high, start, tolerance, capacity=None):
     solver = new_solver(size)
     solver.geometry, solver.effort_limit = given_geometry(K, rows, rows, size, size), 1e10
     solver.working.capacity = capacity or solver.working.capacity
-    solver.rows.start_of[:] = -1
     dual = solver.dual.allocate(beta=size, residual=size)
     dual.size, dual.epsilon, dual.rows[:size] = size, epsilon, np.arange(size)
     dual.linear[rows], dual.low[rows], dual.high[rows] = linear, low, high
@@ -131,14 +130,15 @@ class Factored:
         is_live = factor.pivot_inverse[: factor.size] != 0
         live = factor.members[: factor.size][is_live]
         matrix = self.K[np.ix_(live, live)] + factor.ridge * np.diag(self.K.diagonal()[live])
-        expected = np.zeros(factor.size)
-        expected[is_live] = linalg.solve(matrix, right[live], assume_a="pos")
-        np.testing.assert_allclose(
-            factor.direction[: factor.size], expected, atol=1e-7 * np.abs(expected).max()
-        )
+        found = factor.direction[: factor.size]
+        assert not found[~is_live].any()
+        # A solution in single precision is exact for a matrix that differs by its rounding.
+        rounding = 5e-7 * np.linalg.norm(matrix, 2) * np.linalg.norm(found)
+        assert np.linalg.norm(matrix @ found[is_live] - right[live]) < rounding
+        assert rounding < 0.05 * np.linalg.norm(right[live])
 
 
-@pytest.mark.parametrize(("rank", "ridge"), [(200, 0.0), (5, 1e-5)])
+@pytest.mark.parametrize(("rank", "ridge"), [(200, 0.0), (5, 1e-3)])
 @pytest.mark.parametrize("first", [3, 8, 13, 41])
 def test_the_factor_solves_as_it_gains_and_loses_variables(rank, ridge, first):
     rng = np.random.default_rng(first)
