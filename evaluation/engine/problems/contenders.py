@@ -2,7 +2,7 @@
 
 Each class starts with all the votes that it could get. The leader then plays all its pairs, until
 the leader is one that has played: no other can catch up with it. So a row costs a few dozen pairs
-for each class, instead of half as many as there are classes.
+for each class, instead of half as many as there are classes. The last point's winner plays first.
 
 Reference: Park and Fürnkranz, Efficient pairwise classification, ECML 2007.
 """
@@ -61,7 +61,8 @@ def _class_sum(problems: Problems, predictor: Predictor, own: int, start: int) -
 
 
 @compiled
-def _play(problems: Problems, predictor: Predictor, own: int, rows: int) -> None:
+def _play(worker: Worker, problems: Problems, own: int, rows: int) -> None:
+    predictor = worker.predictor
     votes, has_played = predictor.votes, predictor.has_played
     for rival in range(problems.rivals):
         other = rival + (rival >= own)
@@ -79,6 +80,7 @@ def _play(problems: Problems, predictor: Predictor, own: int, rows: int) -> None
         store(votes, b * WIDTH, load(votes, b * WIDTH) - won)
         note_doubts(problems, predictor, problem, decision, rows, a * WIDTH, b * WIDTH)
     has_played[own] = True
+    worker.solver.effort += 4.0 * worker.solver.geometry.training_columns
 
 
 @compiled
@@ -92,11 +94,15 @@ def elect_among_contenders(
     fill(predictor.doubtful_wins, length, 0.0)
     fill(predictor.doubtful_losses, length, 0.0)
     fill(predictor.has_played, problems.classes, 0)
+    guesses = at(problems.leaders, column - worker.solver.geometry.training_columns)
+    for row in range(rows):
+        if not predictor.has_played[guesses[row]]:
+            _play(worker, problems, guesses[row], rows)
     while not is_settled:
         doubtful, is_settled = find_leaders(problems, predictor, rows, labels), True
         for row in range(rows):
             if not predictor.has_played[predictor.leaders[row]]:
-                _play(problems, predictor, predictor.leaders[row], rows)
-                worker.solver.effort += 4.0 * worker.solver.geometry.training_columns
+                _play(worker, problems, predictor.leaders[row], rows)
                 is_settled = False
+    store(guesses, 0, load(predictor.leaders, 0))
     return doubtful

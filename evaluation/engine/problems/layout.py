@@ -99,6 +99,7 @@ class Layout:
             **dict.fromkeys(("earlier_beta", "changes"), self.variables),
         )
         return problems.allocate(
+            leaders=self.columns - self.training_columns,
             **dict.fromkeys(("weights", "targets"), self.training_columns),
             **dict.fromkeys(("beta", "residual"), self.variables),
             **dict.fromkeys(("bias", "violation", "noise", "depth", "rounding", "peak", "scales", "has_changed"), self.problems),

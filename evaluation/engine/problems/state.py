@@ -51,6 +51,7 @@ class Problems(Struct):
     test_rows: int
     first_validation: int  # where its rows start in a batch's output
     first_test: int
+    leaders: Ints  # by held-out row: its class at the last point, where there are many
     # While the kernel stays the same, the held-out rows' sums are kept, and only corrected:
     # β = scale × the earlier β + changes.
     keeps_sums: int

@@ -39,6 +39,8 @@ from svmtune.evaluation.engine.solver.smo import SMALLEST_CURVATURE
 from svmtune.evaluation.engine.solver.state import TOLERANCE, Dual, Solver
 
 NEGLIGIBLE = 0.4 * TOLERANCE
+# After this many, a value rounds to zero in single precision.
+SINGLE_HALVINGS = 151.0
 
 
 @inlined
@@ -59,9 +61,13 @@ def _kernel_row(solver: Solver, variable: int, target: Doubles) -> None:
     dual = solver.dual
     fetch_rows(solver.geometry, at(dual.rows, variable), 1)
     source = row_at_hand(solver.geometry, dual.rows[variable])
+    reach = SINGLE_HALVINGS * solver.transformation.halving
     for first in vectors(0, dual.size):
-        values = precise_decay(solver.transformation, load(source, dual.rows[first]))
-        store(target, first, widen(narrow(values * PREDICTION_UNIT)))
+        distances = load(source, dual.rows[first])
+        store(target, first, 0.0)
+        if true_lanes(distances < reach):
+            values = precise_decay(solver.transformation, distances) * PREDICTION_UNIT
+            store(target, first, widen(narrow(values)))
 
 
 @compiled
