@@ -5,7 +5,12 @@ A support vector's kernel values are computed once, and serve every problem that
 
 from svmtune.evaluation.engine.geometry.base import fetch_rows, row_at_hand, use_columns
 from svmtune.evaluation.engine.geometry.state import GROUP, Geometry
-from svmtune.evaluation.engine.geometry.transform import PREDICTION_UNIT, Rows, precise_values, single_values
+from svmtune.evaluation.engine.geometry.transform import (
+    PREDICTION_UNIT,
+    Rows,
+    precise_values,
+    single_values,
+)
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     absolute,
@@ -24,7 +29,12 @@ from svmtune.evaluation.engine.native.structs import WIDTH, Doubles, Ints
 from svmtune.evaluation.engine.problems.contenders import elect_among_contenders
 from svmtune.evaluation.engine.problems.state import Output, Predictor, Problems, Worker
 from svmtune.evaluation.engine.problems.voting import count_votes, find_leaders
-from svmtune.evaluation.engine.solver.single_sums import ROWS_IN_SUM, SINGLE_EFFORT, add_group, carry_over
+from svmtune.evaluation.engine.solver.single_sums import (
+    ROWS_IN_SUM,
+    SINGLE_EFFORT,
+    add_group,
+    carry_over,
+)
 from svmtune.evaluation.engine.solver.state import ABANDON, Dual
 
 # From this many classes on, labels are found sooner without most decision values.
@@ -91,7 +101,9 @@ def _compute_values(
         if in_single:
             single_values(solver.transformation, source, target, width, coming)
         else:
-            precise_values(solver.transformation, source, geometry.error_offset, target, width, coming)
+            precise_values(
+                solver.transformation, source, geometry.error_offset, target, width, coming
+            )
     solver.effort += VALUE_EFFORT * count * width
 
 
@@ -121,7 +133,15 @@ def _add_directly(
             sources = _four_rows(geometry, rows, left, column)
             coming = _four_rows(geometry, at(rows, later), left - later, column)
             add_group(
-                solver, by_row, rows, left, sources, coming, moves.numbers, moves.all_vectors, width >> 3
+                solver,
+                by_row,
+                rows,
+                left,
+                sources,
+                coming,
+                moves.numbers,
+                moves.all_vectors,
+                width >> 3,
             )
         carry_over(moves.single_sums, sums, 0, width, 1.0 / PREDICTION_UNIT)
     solver.effort += SINGLE_EFFORT * support * width
@@ -148,7 +168,9 @@ def _add_class(
     if in_single and rivals == 1:
         rival = predictor.rivals[0]
         by_row = at(beta, problems.rival_starts[rival] - problems.class_starts[own])
-        _add_directly(worker, by_row, support, column, width, at(sums, problems.rival_problems[rival] * width))
+        _add_directly(
+            worker, by_row, support, column, width, at(sums, problems.rival_problems[rival] * width)
+        )
         return
     for first in range(0, support, predictor.tile):
         if worker.solver.stop[0] == ABANDON:

@@ -102,7 +102,19 @@ class Layout:
             leaders=self.columns - self.training_columns,
             **dict.fromkeys(("weights", "targets"), self.training_columns),
             **dict.fromkeys(("beta", "residual"), self.variables),
-            **dict.fromkeys(("bias", "violation", "noise", "depth", "rounding", "peak", "scales", "has_changed"), self.problems),
+            **dict.fromkeys(
+                (
+                    "bias",
+                    "violation",
+                    "noise",
+                    "depth",
+                    "rounding",
+                    "peak",
+                    "scales",
+                    "has_changed",
+                ),
+                self.problems,
+            ),
         )
 
     def coefficient_places(self, problems: Problems) -> np.ndarray:
@@ -185,5 +197,7 @@ def make_worker(layouts: Sequence[Layout], formula: Formula, stop: np.ndarray) -
     return Worker(
         solver=make_solver(transformation, most("largest_problem"), stop),
         planner=make_planner(),
-        predictor=predictor.reserve(values=max(tile * chunk, rows * WIDTH) + WIDTH, sums=problems * chunk),
+        predictor=predictor.reserve(
+            values=max(tile * chunk, rows * WIDTH) + WIDTH, sums=problems * chunk
+        ),
     )

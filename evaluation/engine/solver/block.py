@@ -7,15 +7,19 @@ from svmtune.evaluation.engine.geometry.base import (
     row_at_hand,
 )
 from svmtune.evaluation.engine.geometry.dense import choose_columns
+from svmtune.evaluation.engine.geometry.state import GROUP
 from svmtune.evaluation.engine.geometry.transform import gather_values, training_values
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import load, minimum, permute, store, true_lanes
 from svmtune.evaluation.engine.native.loops import append_places, fill
 from svmtune.evaluation.engine.native.pointers import at, vectors
-from svmtune.evaluation.engine.native.structs import Floats, Ints
-from svmtune.evaluation.engine.geometry.state import GROUP
+from svmtune.evaluation.engine.native.structs import Floats
 from svmtune.evaluation.engine.solver.dual import bound_of, is_free
-from svmtune.evaluation.engine.solver.row_groups import VALUE_EFFORT, compute_group
+from svmtune.evaluation.engine.solver.row_groups import (
+    VALUE_EFFORT,
+    compute_group,
+    prefetch_small_block,
+)
 from svmtune.evaluation.engine.solver.state import Solver, WorkingSet
 
 # Nearly all rows of a problem this small will be wanted.
@@ -45,7 +49,11 @@ def clear_block(solver: Solver) -> None:
 def _pick_members(working: WorkingSet, source: Floats, target: Floats) -> None:
     for piece in range(working.pieces):
         place = working.piece_places[piece]
-        store(target, place, permute(load(source, working.piece_rows[piece]), load(working.lanes, place)))
+        store(
+            target,
+            place,
+            permute(load(source, working.piece_rows[piece]), load(working.lanes, place)),
+        )
     store(target, working.members, 0.0)
 
 
@@ -78,6 +86,7 @@ def _fill_whole_row(solver: Solver, variable: int) -> None:
 def fill_whole_rows(solver: Solver) -> None:
     """Rows that are sure to be wanted are filled sooner in groups than one by one."""
     dual, rows, listed, count = solver.dual, solver.rows, solver.moves.moved, 0
+    prefetch_small_block(solver)
     for first in vectors(0, dual.size):
         is_wanted = true_lanes(is_free(dual, first) & (load(rows.start_of, first) < 0))
         if dual.size <= TINY:

@@ -177,7 +177,11 @@ def drop_from_factor(factor: Factor, dropped: int) -> None:
             earlier, squares = squares, squares + multiple * multiple
             share, scale = scale, 1.0 / math.sqrt(squares)
             cosine, share = earlier * share * scale, multiple * share * scale
-            factor.multiples[row], factor.cosines[row], factor.shares[row] = -multiple, cosine, share
+            factor.multiples[row], factor.cosines[row], factor.shares[row] = (
+                -multiple,
+                cosine,
+                share,
+            )
             inverse[row] *= cosine
             values = load_line(panel, row * LINE)
             turned, spare = fma(spare, share, values * cosine), fma(values, -multiple, spare)

@@ -6,39 +6,34 @@ while they fit in the processor's cache. Residuals are summed in double precisio
 
 import math
 
-import numpy as np
-
 from svmtune.evaluation.engine.geometry.base import (
-    fetch_rows,
-    row_at_hand,
     use_listed_columns,
 )
-from svmtune.evaluation.engine.geometry.state import GROUP, Geometry
-from svmtune.evaluation.engine.geometry.transform import Rows, decay_of, group_values
+from svmtune.evaluation.engine.geometry.state import GROUP
+from svmtune.evaluation.engine.geometry.transform import decay_of, group_values
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     absolute,
-    first_half,
     fma,
-    lane_numbers,
     load,
-    minimum,
-    narrow,
     repeat,
-    second_half,
     store,
     total,
     true_lanes,
     widen,
 )
-from svmtune.evaluation.engine.native.loops import add_rows, append_places, copy, fill
+from svmtune.evaluation.engine.native.loops import add_rows, append_places, copy
 from svmtune.evaluation.engine.native.pointers import at, vectors
 from svmtune.evaluation.engine.native.structs import LINE, WIDTH, Doubles, Floats, Ints
 from svmtune.evaluation.engine.solver.block import block_row
-from svmtune.evaluation.engine.solver.dual import bound_of, start_from_zero
+from svmtune.evaluation.engine.solver.dual import start_from_zero
 from svmtune.evaluation.engine.solver.row_groups import VALUE_EFFORT, compute_group, fetch_group
-from svmtune.evaluation.engine.solver.single_sums import NEGLIGIBLE_HALVINGS, add_in_single, single_noise
-from svmtune.evaluation.engine.solver.state import ABANDON, Dual, Solver
+from svmtune.evaluation.engine.solver.single_sums import (
+    NEGLIGIBLE_HALVINGS,
+    add_in_single,
+    single_noise,
+)
+from svmtune.evaluation.engine.solver.state import ABANDON, Solver
 from svmtune.evaluation.engine.solver.thin import add_thin_row, fill_thin_kernel
 
 # Where more than this share of the coefficients are not zero, symmetry saves more than it wastes.
@@ -163,7 +158,10 @@ def move_to_target(solver: Solver) -> bool:
     if dual.depth[0] == NEGLIGIBLE_HALVINGS and fill_thin_kernel(solver):
         count = _add_thin_rows(solver, count)
     is_dense = count > DENSE_SHARE * dual.size + LINE
-    noise, spare = single_noise(solver, _norm(moves.amounts, dual.size)), solver.noise_limit - dual.noise[0]
+    noise, spare = (
+        single_noise(solver, _norm(moves.amounts, dual.size)),
+        solver.noise_limit - dual.noise[0],
+    )
     if solver.working.is_whole:
         values, starts = solver.rows.values, solver.working.start_of
         for index in range(count):

@@ -5,12 +5,13 @@ from svmtune.evaluation.engine.geometry.state import GROUP, Geometry
 from svmtune.evaluation.engine.geometry.transform import Rows, decay_of, group_values
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import first_half, minimum, second_half, store
-from svmtune.evaluation.engine.native.pointers import at, vectors
+from svmtune.evaluation.engine.native.pointers import at, prefetch, vectors
 from svmtune.evaluation.engine.native.structs import Ints
 from svmtune.evaluation.engine.solver.state import Dual, Solver
 
 # The cycles that it takes to compute a kernel value.
 VALUE_EFFORT = 0.6
+SMALL_BLOCK = 48
 
 
 @inlined
@@ -48,3 +49,13 @@ def compute_group(solver: Solver, variables: Ints, listed: int, targets: Rows, s
         store(targets[1], first, second_half(early))
         store(targets[2], first, first_half(late))
         store(targets[3], first, second_half(late))
+
+
+@inlined
+def prefetch_small_block(solver: Solver) -> None:
+    """A small problem's values lie scattered over the base matrix. Ask for them all at once."""
+    dual = solver.dual
+    for variable in range(dual.size if dual.size <= SMALL_BLOCK else 0):
+        source = row_at_hand(solver.geometry, dual.rows[variable])
+        for first in vectors(0, dual.size):
+            prefetch(source, dual.rows[first])

@@ -139,7 +139,10 @@ def _add_mirrored_group(
 ) -> None:
     """Use each value right of the diagonal's vector twice: for its row and for its column."""
     dual, amounts, sums = solver.dual, solver.moves.single_amounts, solver.moves.single_sums
-    decay, powers = decay_of(solver.transformation), scaled_powers(solver.transformation, np.float32(1))
+    decay, powers = (
+        decay_of(solver.transformation),
+        scaled_powers(solver.transformation, np.float32(1)),
+    )
     sum_a = sum_b = sum_c = sum_d = zeros_like(powers)
     own = _load_two(sums, top & -WIDTH, dual.size)
     for index in range(0, count, REGISTER_VECTORS):
@@ -179,16 +182,25 @@ def add_in_single(solver: Solver, variables: Ints, count: int, mirrors: bool) ->
         if solver.stop[0] == ABANDON:
             return
         for index in range(top, minimum(top + ROWS_IN_SUM, count), GROUP):
-            group, rows, start = at(variables, index), count - index, index & -WIDTH if mirrors else 0
+            group, rows, start = (
+                at(variables, index),
+                count - index,
+                index & -WIDTH if mirrors else 0,
+            )
             sources, coming = fetch_group(solver, group, rows)
             listed, length = at(moves.all_vectors, start >> 3), (size - start) >> 3
             if solver.looks:
-                listed, near = moves.near_vectors, _list_near_vectors(solver, sources, coming, start)
+                listed, near = (
+                    moves.near_vectors,
+                    _list_near_vectors(solver, sources, coming, start),
+                )
                 solver.looks, length = 3 * near <= 2 * length, near
             if mirrors:
                 _add_mirrored_group(solver, index, sources, coming, listed, length)
             else:
-                add_group(solver, moves.amounts, group, rows, sources, coming, dual.rows, listed, length)
+                add_group(
+                    solver, moves.amounts, group, rows, sources, coming, dual.rows, listed, length
+                )
             solver.effort += SINGLE_EFFORT * GROUP * WIDTH * length
         carry_over(moves.single_sums, dual.residual, top if mirrors else 0, size, 1.0)
 

@@ -237,7 +237,8 @@ def make_solver(transformation: Transformation, size: int, stop: np.ndarray) -> 
         )
         .reserve(panels=panels),
         newton=NewtonStep().allocate(
-            **each("beta low high direction limits moved", factor), **each("amounts residual", working)
+            **each("beta low high direction limits moved", factor),
+            **each("amounts residual", working),
         ),
         replay=Replay().reserve(**each("scores first_row second_row", size)),
         stop=stop,

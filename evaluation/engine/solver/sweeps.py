@@ -11,6 +11,7 @@ from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     Lanes,
     absolute,
+    count_true,
     fma,
     largest,
     load,
@@ -20,7 +21,6 @@ from svmtune.evaluation.engine.native.lanes import (
     store,
     total,
     true_lanes,
-    count_true,
     where,
 )
 from svmtune.evaluation.engine.native.loops import copy
@@ -28,7 +28,12 @@ from svmtune.evaluation.engine.native.pointers import vectors
 from svmtune.evaluation.engine.solver.dual import ROUNDING, bound_of, slopes, snapped
 from svmtune.evaluation.engine.solver.kernel_rows import move_to_target
 from svmtune.evaluation.engine.solver.state import Solver
-from svmtune.evaluation.engine.solver.thin import UNTRIED, add_thin_row, fill_thin_kernel, find_depth
+from svmtune.evaluation.engine.solver.thin import (
+    UNTRIED,
+    add_thin_row,
+    fill_thin_kernel,
+    find_depth,
+)
 
 # A thin kernel is worth making for this many violators, if they are this share of the variables.
 MANY_VIOLATORS, VIOLATORS_SHARE = 128, 0.15

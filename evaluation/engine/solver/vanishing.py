@@ -35,6 +35,7 @@ from svmtune.evaluation.engine.solver.dual import (
     survey,
 )
 from svmtune.evaluation.engine.solver.rounds import must_stop
+from svmtune.evaluation.engine.solver.row_groups import prefetch_small_block
 from svmtune.evaluation.engine.solver.smo import SMALLEST_CURVATURE
 from svmtune.evaluation.engine.solver.state import TOLERANCE, Dual, Solver
 
@@ -87,6 +88,7 @@ def replay_libsvm(solver: Solver) -> float:
     dual, scores = solver.dual, solver.replay.scores
     beta, residual = dual.beta, dual.residual
     row_i, row_j = solver.replay.first_row, solver.replay.second_row
+    prefetch_small_block(solver)
     start_from_zero(dual)
     while True:
         survey(dual)

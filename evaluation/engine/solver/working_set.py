@@ -90,7 +90,9 @@ def _choose_evenly(working: WorkingSet, listed: int, quota: int) -> None:
         new += not working.is_chosen[variable]
     quota = minimum(minimum(quota, new), working.capacity - working.members)
     for turn in range(quota):
-        working.is_chosen[working.variables[(turn & -RUN) * new // quota + (turn & (RUN - 1))]] = True
+        working.is_chosen[working.variables[(turn & -RUN) * new // quota + (turn & (RUN - 1))]] = (
+            True
+        )
     working.members += quota
 
 

@@ -179,7 +179,9 @@ def test_rounding_errors_do_not_grow_as_a_solution_is_rescaled_along_a_grid(clas
 
 def with_near_twins(case):
     """They make sweeps stall, and some have opposite labels."""
-    case.X[:200] = case.X[200:400] + case.rng.normal(size=(200, 6)) * np.logspace(-4, -1, 200)[:, None]
+    case.X[:200] = (
+        case.X[200:400] + case.rng.normal(size=(200, 6)) * np.logspace(-4, -1, 200)[:, None]
+    )
     return case
 
 
