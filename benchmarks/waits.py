@@ -48,19 +48,22 @@ def empty_columns(folder: Path) -> Path:
     return file
 
 
+def cost_of(*arguments: object) -> tuple[float, float] | None:
+    """The CPU seconds and peak MB of Python with these arguments. None if it fails."""
+    quiet, command = subprocess.DEVNULL, [sys.executable, *map(str, arguments)]
+    child = subprocess.Popen(command, stdout=quiet, stderr=quiet, env=os.environ | ONE_THREAD)
+    _, status, usage = os.wait4(child.pid, 0)
+    return None if status else (usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
 def measure(file: Path, folder: Path, kernel: str) -> str:
     """The cells of one command: CPU seconds, peak memory and its estimate."""
     out = folder / "model"
-    command = [sys.executable, "-m", "svmtune", "tune", file, "--kernel", kernel, "--jobs", "1"]
-    quiet = subprocess.DEVNULL
-    child = subprocess.Popen(
-        [*command, "--out", out], stdout=quiet, stderr=quiet, env=os.environ | ONE_THREAD
-    )
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
+    cost = cost_of("-m", "svmtune", "tune", file, "--kernel", kernel, "--jobs", 1, "--out", out)
+    if cost is None:
         return "failed | | "
     estimate = json.loads((out / "summary.json").read_text())["estimate"]
-    return f"{usage.ru_utime + usage.ru_stime:.1f} | {usage.ru_maxrss / 1024:,.0f} | {estimate:.3f}"
+    return f"{cost[0]:.1f} | {cost[1]:,.0f} | {estimate:.3f}"
 
 
 def usual_inputs(folder: Path, large: bool) -> dict[str, Path]:

@@ -175,8 +175,8 @@ def precise_values(
 @inlined
 def scaled_powers(transformation: Transformation, amount: float) -> Lanes:
     """The table that makes `decay_factors` give this multiple of the kernel values."""
-    amount = amount if abs(amount) > SMALLEST_AMOUNT else SMALLEST_AMOUNT
-    powers = to_bits(load(transformation.eighths, 0) * amount) - (lane_numbers() << 20)
+    factor = amount if abs(amount) > SMALLEST_AMOUNT else SMALLEST_AMOUNT
+    powers = to_bits(load(transformation.eighths, 0) * factor) - (lane_numbers() << 20)
     return fill_register(from_bits(powers), from_bits(powers))
 
 

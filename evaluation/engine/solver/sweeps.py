@@ -71,7 +71,7 @@ def _stepped(solver: Solver, first: int, bias: float) -> Lanes:
 
 @compiled
 def _balancing_bias(solver: Solver, bias: float) -> float:
-    """The bias whose step makes Σβ zero, by Newton's method within a bracket. NaN if none is found."""
+    """The bias whose step makes Σβ zero, by Newton's method in a bracket; or else NaN."""
     dual, below, above, stride = solver.dual, -math.inf, math.inf, 0.01
     for _ in range(100):
         sums = sizes = rates = repeat(0.0)
