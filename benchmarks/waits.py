@@ -20,7 +20,8 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import make_classification
 
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# An install has its bytecode, so a checkout may keep its own.
+SETTINGS = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
 BASE = {"rows": 1000, "columns": 30, "classes": 3}
 
 
@@ -51,7 +52,7 @@ def empty_columns(folder: Path) -> Path:
 def cost_of(*arguments: object) -> tuple[float, float] | None:
     """The CPU seconds and peak MB of Python with these arguments. None if it fails."""
     quiet, command = subprocess.DEVNULL, [sys.executable, *map(str, arguments)]
-    child = subprocess.Popen(command, stdout=quiet, stderr=quiet, env=os.environ | ONE_THREAD)
+    child = subprocess.Popen(command, stdout=quiet, stderr=quiet, env=os.environ | SETTINGS)
     _, status, usage = os.wait4(child.pid, 0)
     return None if status else (usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 

@@ -21,6 +21,7 @@ _PERIOD = re.compile(
     re.I,
 )
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b(.*)")
+_PLAIN_NUMBERS = re.compile(r"(?:-?\d+(?:\.\d+)?\0){20}")
 _COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
 _EPOCH = pd.Timestamp(0, tz="UTC").as_unit("s")
 _DAY = 86_400
@@ -46,7 +47,8 @@ def find_time(
     positions = {name: position for position, name in enumerate(table.names)}
     for name in free:
         column = table.columns[positions[name]]
-        opening = column[:2000].split("\0")[:20] if isinstance(column, str) else []
+        has_text = isinstance(column, str) and not _PLAIN_NUMBERS.match(column[:2000])
+        opening = column[:2000].split("\0")[:20] if has_text else []
         opening = [cell.strip() for cell in opening if not is_missing_number(cell)]
         is_dated = are_dates(opening[:-1] or opening, share=0.5)
         if not (is_dated or names.named_like_time(name)) or names.named_like_birthday(name):

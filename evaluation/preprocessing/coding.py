@@ -78,7 +78,8 @@ def code_table(X: Any, is_text: Any = None, levels: list[np.ndarray] | None = No
 
 
 def checked_numbers(matrix: Any) -> Any:
-    if (np.abs(matrix.data if sparse.issparse(matrix) else matrix) > LARGEST_VALUE).any():
+    cells = matrix.data if sparse.issparse(matrix) else matrix
+    if (cells > LARGEST_VALUE).any() or (cells < -LARGEST_VALUE).any():
         raise ValueError(
             f"X holds an infinite value, or one beyond {LARGEST_VALUE:g}. "
             "Correct it, or make it a missing value."

@@ -17,6 +17,7 @@ from svmtune.evaluation.tasks import Task
 
 # What folds have learnt is kept up to about this many numbers, and learnt again beyond.
 KEPT_NUMBERS = 2**25
+TELLING_COLUMNS = 64
 
 
 class RowSource(ABC):
@@ -85,10 +86,13 @@ class _BuiltIn(RowSource):
         return self._apply(self._learn(everything, self._has_gaps), everything, picks)
 
     def row_kinds(self) -> np.ndarray:
-        if sparse.issparse(self._table.numbers):
+        numbers, codes = self._table.numbers, self._table.codes
+        if sparse.issparse(numbers):
             return super().row_kinds()
-        raw = np.hstack([self._table.numbers.view(np.uint8), self._table.codes.view(np.uint8)])
-        return np.unique(raw.view(f"V{raw.shape[1]}").ravel(), return_inverse=True)[1]
+        # A few columns mostly tell a wide table's rows apart.
+        kinds = _kinds_of(numbers[:, :TELLING_COLUMNS], codes)
+        is_settled = numbers.shape[1] <= TELLING_COLUMNS or kinds.max() + 1 == len(kinds)
+        return kinds if is_settled else _kinds_of(numbers, codes)
 
     def width(self, fold: Fold) -> int:
         numbers, learnt = self._table.numbers, self._of_fold(fold)
@@ -237,6 +241,11 @@ def kernel_values(function: KernelFunction, rows: Any, others: Any) -> np.ndarra
             f"rows, and gives a finite value for each pair. It gave the shape {values.shape}."
         )
     return values
+
+
+def _kinds_of(numbers: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    raw = np.hstack([numbers.view(np.uint8), codes.view(np.uint8)])
+    return np.unique(raw.view(f"V{raw.shape[1]}").ravel(), return_inverse=True)[1]
 
 
 def _rows_of(fold: Fold, picks: np.ndarray | None) -> np.ndarray:

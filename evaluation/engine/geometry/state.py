@@ -219,8 +219,9 @@ def make_geometry(
 
 
 def _fill_panels(panels: np.ndarray, table: np.ndarray, places: int, width: int) -> None:
-    rows = np.arange(len(table))
-    panels.reshape(places // width, table.shape[1], width)[rows // width, :, rows % width] = table
+    by_panel = panels.reshape(places // width, table.shape[1], width)
+    for lane in range(width):
+        by_panel[: len(table[lane::width]), :, lane] = table[lane::width]
 
 
 def _without_empty_features(table: Any) -> tuple[Any, Any]:

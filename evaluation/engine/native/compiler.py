@@ -5,10 +5,13 @@ its callers. Here Numba only types and lowers the functions, and LLVM runs once 
 which takes a sixth of the time. Each variable keeps one type, and nothing may raise or allocate.
 """
 
+import contextlib
 import functools
+import gc
 import inspect
 import pkgutil
 import threading
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from typing import Any
 
@@ -79,8 +82,11 @@ def _make_callable(function: Any, attribute: str) -> Any:
         key = function
 
         def generic(self, arguments: Any, keywords: Any) -> Any:
-            # Numba would compile a function again for each constant that is passed to it.
-            arguments = tuple(map(types.unliteral, arguments))
+            # Numba would compile a function again for each constant, and each width of integer.
+            arguments = tuple(
+                types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind)
+                for kind in arguments
+            )
             try:
                 return _lower(function, arguments, attribute).restype(*arguments)
             except errors.NumbaError as error:
@@ -125,9 +131,19 @@ def _entry(function: Any) -> Any:
     return module
 
 
+@contextlib.contextmanager
+def _no_collections() -> Iterator[None]:
+    """Numba makes millions of lasting objects, and each collection would walk them all."""
+    with contextlib.ExitStack() as afterwards:
+        if gc.isenabled():
+            afterwards.callback(gc.enable)
+        gc.disable()
+        yield
+
+
 def compile_function(name: str) -> bytes:
     function, machine = pkgutil.resolve_name(name), target_machine()
-    with global_compiler_lock, targetconfig.ConfigStack().enter(compiler.Flags()):
+    with global_compiler_lock, _no_collections(), targetconfig.ConfigStack().enter(compiler.Flags()):
         cpu_target.typing_context.refresh()
         cpu_target.target_context.refresh()
         program = llvm.parse_assembly(str(_entry(function)))
