@@ -22,8 +22,9 @@ FIRST_LOOK = np.array([(0, -4, -2), (7, -4, -4), (2, -0.5, -4), (2, 2.5, -4)])
 HARD, HARDER = 1, 5  # if that point is the best, as on spectra, log2 C goes up by this once more
 SURE_FINALISTS, MOST_FINALISTS = 2, 3
 MOST_WIDENINGS = 3
-# On a larger sample: the values of g to jump beyond, and steps in log2 C and log2 gamma.
-JUMPS, STEPS, MOST_STEPS = (-2, 0), np.array([(-1.5, 1), (1.5, 0), (0, 1)]), 4
+# On a larger sample: the values of g to jump beyond, and steps in log2 C, gamma and epsilon.
+JUMPS, STEPS, MOST_STEPS = (-2, 0), np.array([(-1.5, 1, 0), (1.5, 0, 0), (0, 1, 0)]), 4
+TUBE_STEPS = np.array([(0, 0, -1.5), (0, 0, 1), (2.5, -1, 0)])
 
 
 class Stages(Tuner):
@@ -133,14 +134,15 @@ class Stages(Tuner):
     def _climb(self, number: int, earlier: list[Trial]) -> None:
         """More rows favour a narrower kernel: jump to the earlier best of those, then step on."""
         trials, box = self.trials, self.trials.box(number)
-        axes = np.array(box.names) == np.array([["log2_C"], ["log2_gamma"]])
+        axes = np.array(box.names) == np.array([["log2_C"], ["log2_gamma"], ["log2_epsilon"]])
+        steps = np.vstack([STEPS, TUBE_STEPS]) if axes[2].any() else STEPS
         for g in JUMPS if axes[1].any() else ():
             least = box.hints["log2_gamma_scale"] + g
             if narrow := [trial for trial in earlier if trial.point @ axes[1] > least]:
                 trials.attempt(number, max(narrow, key=lambda trial: trial.score).point[None])
         for _ in range(MOST_STEPS):
             before = trials.bests[number]
-            trials.attempt(number, before.point + STEPS @ axes)
+            trials.attempt(number, before.point + steps @ axes)
             if trials.bests[number].score <= before.score + trials.standard_error(before) / 2:
                 return
 

@@ -20,7 +20,9 @@ def growing_splits(splits: list[Split], task: Task, metric: Metric, seed: int) -
     strata, rng = task.strata, np.random.default_rng(seed)
     rows, order = max(len(train) for train, _ in splits), rng.random(len(strata))
     # Where a rare class leaves the metric little to go on, samples are larger.
-    size = round(FIRST_ROWS * min(math.sqrt(len(strata) / task.evidence(metric)), GROWTH))
+    share = min(math.sqrt(len(strata) / task.evidence(metric)), GROWTH)
+    # Regression has a further axis to search, and most of its rows are support vectors.
+    size = round(FIRST_ROWS * share / (1 + len(task.axes)))
     first = splits
     if strata.max() >= 2 * FIRST_STRATA and not metric.uses_decisions:
         is_kept = np.isin(strata, rng.choice(strata.max() + 1, FIRST_STRATA, replace=False))
