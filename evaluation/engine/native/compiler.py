@@ -25,6 +25,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
 from svmtune.evaluation.engine.native.pointers import numba_type
+from svmtune.evaluation.engine.native.structs import CACHE_LINE
 from svmtune.evaluation.engine.native.target import ENTRY, target_machine
 
 cancelled = threading.Event()
@@ -73,6 +74,9 @@ def _lower(function: Any, arguments: tuple[Any, ...], attribute: str) -> Any:
     with context.push_code_library(_library):
         lower.lower_normal_function(descriptor)
     lower.function.attributes.add(attribute)
+    if attribute == "noinline":
+        # Or half of all vectors that are spilled would straddle two cache lines.
+        lower.function.attributes.alignstack = CACHE_LINE
     _library.add_ir_module(lower.module)
     return descriptor
 

@@ -36,7 +36,7 @@ from svmtune.evaluation.engine.solver.thin import (
 )
 
 # A thin kernel is worth making for this many violators, if they are this share of the variables.
-MANY_VIOLATORS, VIOLATORS_SHARE = 128, 0.15
+MANY_VIOLATORS, VIOLATORS_SHARE = 400, 0.1
 # Sweeps end when this many have not halved the largest move.
 PATIENCE = 4
 
