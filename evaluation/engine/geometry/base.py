@@ -100,7 +100,7 @@ def _base_values(geometry: Geometry, sums: Lanes, norms: Lanes) -> Lanes:
 
 
 @compiled
-def _keep(geometry: Geometry, row: int, sums: Doubles, first: int, last: int) -> None:
+def _keep(geometry: Geometry, row: int, sums: Doubles | Floats, first: int, last: int) -> None:
     """Turn sums, which lie by place, into some columns of a row."""
     target, norms, place_of = row_at_hand(geometry, row), geometry.norms, geometry.place_of
     if geometry.base == SQUARED_DISTANCE or geometry.base == L1_DISTANCE:
@@ -109,7 +109,7 @@ def _keep(geometry: Geometry, row: int, sums: Doubles, first: int, last: int) ->
         return
     for column in vectors(first, last):
         both = load(norms, place_of[column]) + norms[place_of[row]]
-        values = _base_values(geometry, load(sums, place_of[column]), both)
+        values = _base_values(geometry, widen(load(sums, place_of[column])), both)
         store(target, column, narrow(values))
         if geometry.is_product and column >= geometry.training_columns:
             store(target, column + geometry.error_offset, narrow(values - widen(narrow(values))))
@@ -129,13 +129,11 @@ def _compute_wanted(geometry: Geometry, count: int, first: int, last: int) -> No
         end, first_place = minimum(start + STRETCH - LINE, last), place_of[start] & -LINE
         sum_dense(geometry, False, first_place, place_of[end - 1] + 1)
         for index in range(count):
-            _keep(
-                geometry,
-                wanted[index],
-                at(geometry.sums, index * STRETCH - first_place),
-                start,
-                end,
-            )
+            offset = index * STRETCH - first_place
+            if geometry.is_single:
+                _keep(geometry, wanted[index], at(geometry.single_sums, offset), start, end)
+            else:
+                _keep(geometry, wanted[index], at(geometry.sums, offset), start, end)
 
 
 @inlined
@@ -247,5 +245,7 @@ def compute_chosen(geometry: Geometry, row: int, count: int, target: Floats) -> 
             both = (
                 gather(norms, geometry.dense.chosen_places, first) + norms[geometry.place_of[row]]
             )
-            values = _base_values(geometry, load(geometry.sums, first - start), both)
-            store(target, first, narrow(values))
+            sums = load(geometry.sums, first - start)
+            if geometry.is_single:
+                sums = widen(load(geometry.single_sums, first - start))
+            store(target, first, narrow(_base_values(geometry, sums, both)))

@@ -19,7 +19,6 @@ from svmtune.evaluation.engine.native.lanes import (
     minimum,
     repeat,
     store,
-    widen,
     zeros_like,
 )
 from svmtune.evaluation.engine.native.pointers import at, vectors
@@ -78,11 +77,12 @@ def _sum_features(
     geometry: Geometry,
     rows: Doubles | Floats,
     columns: Doubles | Floats,
+    sums: Doubles | Floats,
     width: int,
     first: int,
     last: int,
 ) -> None:
-    features, wanted, sums = geometry.dense.used, geometry.wanted_rows, at(geometry.sums, -first)
+    features, wanted, sums = geometry.dense.used, geometry.wanted_rows, at(sums, -first)
     x_a = _features_of(rows, width, features, geometry.place_of[wanted[0]])
     x_b = _features_of(rows, width, features, geometry.place_of[wanted[1]])
     x_c = _features_of(rows, width, features, geometry.place_of[wanted[2]])
@@ -105,22 +105,22 @@ def _sum_features(
                 z, here = load_line(panel, feature * width), feature * width
                 a, b = _plus_square(a, z - x_a[here]), _plus_square(b, z - x_b[here])
                 c, d = _plus_square(c, z - x_c[here]), _plus_square(d, z - x_d[here])
-        store(sums, column, widen(a))
-        store(sums, column + STRETCH, widen(b))
-        store(sums, column + 2 * STRETCH, widen(c))
-        store(sums, column + 3 * STRETCH, widen(d))
+        store(sums, column, a)
+        store(sums, column + STRETCH, b)
+        store(sums, column + 2 * STRETCH, c)
+        store(sums, column + 3 * STRETCH, d)
 
 
 @compiled
 def sum_dense(geometry: Geometry, of_chosen: bool, first: int, last: int) -> None:
-    """Fill `sums` for the wanted rows and one stretch of all places, or of the chosen ones."""
+    """Fill `sums`, or `single_sums`, for the wanted rows and one stretch of all places, or of the chosen ones."""
     dense = geometry.dense
     if geometry.is_single:
         singles = dense.chosen_singles if of_chosen else dense.scaled_singles
-        _sum_features(geometry, dense.scaled_singles, singles, LINE, first, last)
+        _sum_features(geometry, dense.scaled_singles, singles, geometry.single_sums, LINE, first, last)
     else:
         doubles = dense.chosen if of_chosen else dense.in_use
-        _sum_features(geometry, dense.in_use, doubles, WIDTH, first, last)
+        _sum_features(geometry, dense.in_use, doubles, geometry.sums, WIDTH, first, last)
 
 
 @inlined

@@ -24,8 +24,8 @@ IDENTITY, DECAY = Transform.IDENTITY.value, Transform.DECAY.value
 
 # Rows of the matrix are computed this many at a time, to share the loads of the columns,
 GROUP = 4
-# and in stretches of this many columns.
-STRETCH = 512
+# and in stretches of this many columns. At a power of two, their sums would clash in the cache.
+STRETCH = 528
 # The most columns that can be chosen for rows of their own.
 MAX_CHOSEN = 4096
 # A matrix with more columns than this seldom fits in memory.
@@ -113,6 +113,7 @@ class Geometry(Struct):
     passing_rows: Ints
     wanted_rows: Ints
     sums: Doubles
+    single_sums: Floats
 
 
 def make_transformation(kind: int, coef0: float = 0.0) -> Transformation:
@@ -148,7 +149,7 @@ def _empty_geometry(base: Base, training_columns: int, columns: int, capacity: i
     )
     geometry.slot_of[:] = -1
     return geometry.reserve(
-        cache=(GROUP + geometry.capacity) * stride, sums=max(columns + 2 * LINE, GROUP * STRETCH)
+        cache=(GROUP + geometry.capacity) * stride, sums=max(columns + 2 * LINE, GROUP * STRETCH), single_sums=GROUP * STRETCH
     )
 
 

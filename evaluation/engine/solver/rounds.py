@@ -45,7 +45,7 @@ def must_stop(solver: Solver) -> bool:
 @compiled
 def solve(solver: Solver, tolerance: float) -> float:
     """Improve `beta` and its `residual` until the rule holds. Returns the remaining violation."""
-    reach, spare = 1.0, NOISE_SHARE * tolerance
+    solver.working.round, spare = 0, NOISE_SHARE * tolerance
     solver.noise_limit = spare
     if solver.dual.noise[0] > spare:
         find_residuals(solver)
@@ -62,15 +62,14 @@ def solve(solver: Solver, tolerance: float) -> float:
             sweeps, has_stalled = sweeps + 1, not run_sweeps(solver, aim)
             continue
         has_stalled = False
-        if not choose_working_set(solver, reach, is_thin):
+        if not choose_working_set(solver, is_thin):
             # Variables outside the working set would undo fine work, so that is left for later.
             aim = maximum(aim, 0.1 * violation)
         _solve_working_set(solver, aim)
         if not (accept_working_set(solver) or is_thin):
             survey(solver.dual)
             return violation
-        # Another round means that the working set was too narrow.
-        reach *= 2.0
+        solver.working.round += 1
 
 
 @inlined

@@ -92,6 +92,7 @@ class WorkingSet(Struct):
     """The variables that may move in one round. A member's number among them is its place."""
 
     capacity: int
+    round: int  # of the current solve
     members: int
     size: int  # padded
     is_whole: int  # every variable is a member, so its kernel rows are the kept ones

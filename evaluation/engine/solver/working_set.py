@@ -83,16 +83,18 @@ def _keep_coupled(solver: Solver, listed: int) -> int:
 
 @compiled
 def _choose_evenly(working: WorkingSet, listed: int, quota: int) -> None:
-    """Choose up to so many more of the listed variables, from all along the list."""
+    """Choose up to so many more of the listed variables, from all along the list.
+
+    Each round takes others, so that all have their turn.
+    """
     new = 0
     for index in range(listed):
         working.variables[new] = variable = working.variables[index]
         new += not working.is_chosen[variable]
     quota = minimum(minimum(quota, new), working.capacity - working.members)
     for turn in range(quota):
-        working.is_chosen[working.variables[(turn & -RUN) * new // quota + (turn & (RUN - 1))]] = (
-            True
-        )
+        index = (turn & -RUN) * new // quota + (turn & (RUN - 1)) + working.round * RUN
+        working.is_chosen[working.variables[index % new]] = True
     working.members += quota
 
 
@@ -103,7 +105,7 @@ def _list_sample(solver: Solver, top: float, bottom: float, bias: float, margin:
     The worst alone would not do. They lie together, and a few steps there only move the error.
     """
     dual, working, count = solver.dual, solver.working, 0
-    working.members, share = 0, working.capacity // 16
+    working.members, share = 0, working.capacity // 4
     fill(working.is_chosen, dual.size, 0)
     for side in range(2):
         few, many = (bottom, 2.0 * top - bottom) if side else (top, 2.0 * bottom - top)
@@ -150,7 +152,7 @@ def _find_pieces(dual: Dual, working: WorkingSet) -> None:
 
 
 @compiled
-def choose_working_set(solver: Solver, reach: float, after_sweeps: bool) -> bool:
+def choose_working_set(solver: Solver, after_sweeps: bool) -> bool:
     """Take the free variables, and those on a bound that a correction of this size could free.
 
     False if they do not all fit. The room then goes to the worst violators.
@@ -158,7 +160,8 @@ def choose_working_set(solver: Solver, reach: float, after_sweeps: bool) -> bool
     dual, working = solver.dual, solver.working
     top, bottom, bias, wanted, margin = dual.top, dual.bottom, dual.bias, dual.size, 0.0
     if not working.is_whole and dual.size > WHOLE_EXTRA:
-        margin = reach * minimum(MARGIN * (top - bottom), WIDEST_MARGIN)
+        # Another round means that the working set was too narrow.
+        margin = (1 << minimum(working.round, 60)) * minimum(MARGIN * (top - bottom), WIDEST_MARGIN)
         bias = bias if bottom <= bias <= top else 0.5 * (top + bottom)
         wanted = _list_candidates(solver, bias - margin, bias + margin)
         if after_sweeps:
