@@ -30,6 +30,8 @@ from svmtune.experiments.procedure import Recipe, outer_fold
 from svmtune.experiments.procedure.recipe import in_forecast
 
 OUTER_FOLDS = 5
+# On so many rows fewer folds estimate as well, in half the time.
+MANY_ROWS, FEWER_FOLDS = 100_000, 3
 BY_TASK: dict[str, Any] = {"classification": classification, "regression": regression}
 _LAST_TUNING = 1.6  # what it costs beside a fold's, having more rows
 _IMPORTANCES = 0.4
@@ -182,7 +184,8 @@ def _outer_splits(
             f"Nested cross-validation needs at least 3 {'groups' if cure else 'rows'}: one each "
             f"to train, validate and test.{cure}"
         )
-    name = str(min(OUTER_FOLDS, most) if folds is None else folds)
+    usual = OUTER_FOLDS if len(problem.y) <= MANY_ROWS else FEWER_FOLDS
+    name = str(min(usual, most) if folds is None else folds)
     name = str(in_forecast(name, "kf|forward|blocked")) if recipe.horizon else name
     if name.isdecimal():
         known = problem.groups, problem.time, recipe.horizon
