@@ -1,4 +1,4 @@
-"""Each feature through each interface: CPU seconds and peak MB, on a small, a long and a wide table.
+"""Each feature through each interface: CPU seconds and peak MB, on small, wide and long tables.
 
     python benchmarks/interfaces.py [--features regression,mask] [--sizes 300x12,8000x30]
 

@@ -113,11 +113,13 @@ def _sum_features(
 
 @compiled
 def sum_dense(geometry: Geometry, of_chosen: bool, first: int, last: int) -> None:
-    """Fill `sums`, or `single_sums`, for the wanted rows and one stretch of all places, or of the chosen ones."""
+    """Fill the sums for the wanted rows and one stretch of all places, or of the chosen ones."""
     dense = geometry.dense
     if geometry.is_single:
         singles = dense.chosen_singles if of_chosen else dense.scaled_singles
-        _sum_features(geometry, dense.scaled_singles, singles, geometry.single_sums, LINE, first, last)
+        _sum_features(
+            geometry, dense.scaled_singles, singles, geometry.single_sums, LINE, first, last
+        )
     else:
         doubles = dense.chosen if of_chosen else dense.in_use
         _sum_features(geometry, dense.in_use, doubles, geometry.sums, WIDTH, first, last)

@@ -149,7 +149,9 @@ def _empty_geometry(base: Base, training_columns: int, columns: int, capacity: i
     )
     geometry.slot_of[:] = -1
     return geometry.reserve(
-        cache=(GROUP + geometry.capacity) * stride, sums=max(columns + 2 * LINE, GROUP * STRETCH), single_sums=GROUP * STRETCH
+        cache=(GROUP + geometry.capacity) * stride,
+        sums=max(columns + 2 * LINE, GROUP * STRETCH),
+        single_sums=GROUP * STRETCH,
     )
 
 

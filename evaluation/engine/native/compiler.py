@@ -147,7 +147,11 @@ def _no_collections() -> Iterator[None]:
 
 def compile_function(name: str) -> bytes:
     function, machine = pkgutil.resolve_name(name), target_machine()
-    with global_compiler_lock, _no_collections(), targetconfig.ConfigStack().enter(compiler.Flags()):
+    with (
+        global_compiler_lock,
+        _no_collections(),
+        targetconfig.ConfigStack().enter(compiler.Flags()),
+    ):
         cpu_target.typing_context.refresh()
         cpu_target.target_context.refresh()
         program = llvm.parse_assembly(str(_entry(function)))

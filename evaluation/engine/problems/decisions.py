@@ -14,14 +14,12 @@ from svmtune.evaluation.engine.geometry.transform import (
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     absolute,
-    count_true,
     load,
     maximum,
     minimum,
     repeat,
     store,
     true_lanes,
-    where,
 )
 from svmtune.evaluation.engine.native.loops import add_rows, append_places, fill, round_up
 from svmtune.evaluation.engine.native.pointers import at, vectors
@@ -35,7 +33,7 @@ from svmtune.evaluation.engine.solver.single_sums import (
     add_group,
     carry_over,
 )
-from svmtune.evaluation.engine.solver.state import ABANDON, Dual
+from svmtune.evaluation.engine.solver.state import ABANDON
 
 # From this many classes on, labels are found sooner without most decision values.
 MANY_CLASSES = 64
@@ -43,32 +41,6 @@ MANY_CLASSES = 64
 LEAD = 4
 # The cycles that it takes to compute a kernel value in double precision, and to use it once.
 VALUE_EFFORT, SUM_EFFORT = 0.9, 0.15
-
-
-# Sums are corrected for changes in β above this share of it.
-ROUNDING = 1e-13
-
-
-@compiled
-def find_changes(problems: Problems, dual: Dual, problem: int, ratio: float) -> None:
-    """Express β by the earlier β, as it is or scaled with C, whichever leaves fewer changes."""
-    start, if_kept, if_scaled = problems.starts[problem], 0, 0
-    for first in vectors(0, dual.size):
-        beta, earlier = load(dual.beta, first), load(problems.earlier_beta, start + first)
-        if_kept += count_true(true_lanes(absolute(beta - earlier) > absolute(beta) * ROUNDING))
-        if_scaled += count_true(
-            true_lanes(absolute(beta - earlier * ratio) > absolute(beta) * ROUNDING)
-        )
-    scale = problems.scales[problem] = ratio if if_scaled < if_kept else 1.0
-    problems.has_changed[problem] = minimum(if_kept, if_scaled) > 0
-    for first in vectors(0, dual.size):
-        beta = load(dual.beta, first)
-        change = beta - load(problems.earlier_beta, start + first) * scale
-        store(
-            problems.changes,
-            start + first,
-            where(absolute(change) > absolute(beta) * ROUNDING, change, 0.0),
-        )
 
 
 @inlined

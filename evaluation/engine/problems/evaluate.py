@@ -9,7 +9,7 @@ from svmtune.evaluation.engine.native.compiler import inlined
 from svmtune.evaluation.engine.native.loops import round_up
 from svmtune.evaluation.engine.native.pointers import at, found_at
 from svmtune.evaluation.engine.problems.decisions import predict, sums_all
-from svmtune.evaluation.engine.problems.fits import cost_ratio, fit_all, remember_point
+from svmtune.evaluation.engine.problems.fits import fit_all, remember_point
 from svmtune.evaluation.engine.problems.state import Batch, Output, Problems, Worker
 from svmtune.evaluation.engine.starts.neighbours import place_point
 
@@ -55,7 +55,7 @@ def _predict_point(
         solver.geometry.training_columns,
         number * validation.rows + problems.first_validation,
     )
-    summed = problems.summed_rows if cost_ratio(problems, worker.planner.point) else 0
+    summed = problems.summed_rows
     doubtful = predict(worker, problems, summed > 0, column, rows, validation, place)
     if may_tighten and doubtful > DOUBTFUL_SHARE * rows and not solver.stop[0]:
         fit_all(worker, problems, True, False)

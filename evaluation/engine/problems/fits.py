@@ -15,7 +15,7 @@ from svmtune.evaluation.engine.native.lanes import (
 )
 from svmtune.evaluation.engine.native.loops import copy
 from svmtune.evaluation.engine.native.pointers import at, vectors
-from svmtune.evaluation.engine.problems.decisions import find_changes
+from svmtune.evaluation.engine.problems.corrections import find_changes
 from svmtune.evaluation.engine.problems.duals import select_problem
 from svmtune.evaluation.engine.problems.state import Problems, Worker
 from svmtune.evaluation.engine.solver.dual import start_from_zero, survey
@@ -59,7 +59,7 @@ def _fit(
 ) -> None:
     """Solve the current problem and check the result; if it is unsound, start again from zero."""
     dual = solver.dual
-    if tighten and dual.noise[0]:
+    if tighten and dual.noise[0] > 1e-12:
         solver.noise_limit = 0.0
         find_residuals(solver)
     allow_effort(solver, 150.0)
@@ -89,7 +89,7 @@ def _fit(
 
 
 @inlined
-def cost_ratio(problems: Problems, point: Point) -> float:
+def _cost_ratio(problems: Problems, point: Point) -> float:
     """The point's C over that of the solutions at hand, if they are of its kernel; else 0."""
     is_same = (
         problems.last_C > 0.0
@@ -109,7 +109,7 @@ def fit_all(worker: Worker, problems: Problems, tighten: bool, for_ranking: bool
         problems.archive,
         worker.predictor.is_doubtful,
     )
-    point, ratio, is_new = planner.point, cost_ratio(problems, planner.point), False
+    point, ratio, is_new = planner.point, _cost_ratio(problems, planner.point), False
     corrects_sums = ratio > 0.0 and problems.summed_rows > 0 and not tighten
     solver.looks = True
     problems.matrix_key += 0 if ratio else problems.count
@@ -134,9 +134,12 @@ def fit_all(worker: Worker, problems: Problems, tighten: bool, for_ranking: bool
         if tighten or for_ranking or not stays:
             _fit(solver, problems, problem, tighten, for_ranking)
             is_new = True
-        if corrects_sums:
-            find_changes(problems, solver.dual, problem, ratio)
+        corrects_sums = corrects_sums and find_changes(problems, solver.dual, problem, ratio)
         problems.peak[problem] = archive_solution(archive, solver.dual, problem, start)
+    if not corrects_sums:
+        problems.summed_rows = 0
+        for problem in range(problems.count):
+            problems.sum_errors[problem] = problems.rounding[problem]
     return is_new
 
 

@@ -111,6 +111,7 @@ class Layout:
                     "rounding",
                     "peak",
                     "scales",
+                    "sum_errors",
                     "has_changed",
                 ),
                 self.problems,

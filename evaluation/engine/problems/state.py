@@ -58,6 +58,7 @@ class Problems(Struct):
     summed_rows: int  # how many held-out rows have the sums of the latest solution
     sums: Doubles  # [chunk][problem][row]
     scales: Doubles  # by problem
+    sum_errors: Doubles
     has_changed: Ints
     changes: Doubles
 

@@ -117,7 +117,7 @@ def _restore_zero_sum(dual: Dual, target: Doubles, excess: float, room: float) -
 @inlined
 def _rescale(dual: Dual, ratio: float) -> None:
     """Scale β, and its residual with it: no kernel value is needed."""
-    dual.noise[0] *= ratio
+    dual.noise[0] = (dual.noise[0] + 2e-16) * ratio
     dual.is_rescaled = True
     for first in vectors(0, dual.size):
         beta, linear = load(dual.beta, first) * ratio, load(dual.linear, first)

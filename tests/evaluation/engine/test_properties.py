@@ -180,3 +180,16 @@ def test_labels_among_many_classes_are_those_of_the_whole_vote(memory):
         labels = objective.predict(point)[0]
         winners = np.where(objective.decision_function(point)[0] > 0, first, second)
         assert (labels != [np.bincount(row).argmax() for row in winners]).sum() <= 1
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize("classes", [2, 5])
+def test_errors_do_not_pile_up_as_c_goes_up_and_down_on_one_kernel(kernel, classes):
+    X, y, _ = random_problem(3, classes, rows=240)
+    objective, rng = SVMObjective(X, y, "kf3", kernel=kernel), np.random.default_rng(0)
+    for _ in range(8):
+        costs = rng.uniform(-10, 7 if kernel == "linear" else 15, (30, 1))
+        points = costs if kernel == "linear" else np.c_[costs, np.full(30, -9)]
+        scores = objective(points)
+    alone = [SVMObjective(X, y, "kf3", kernel=kernel)(point) for point in points]
+    np.testing.assert_allclose(scores, alone, atol=1.1 / len(y))
