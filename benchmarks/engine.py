@@ -43,6 +43,8 @@ from svmtune.evaluation import SVMObjective, compile_engine
 TUNERS = ("ga", "pso", "eda", "random", "grid")
 LIBSVM_COSTS, LIBSVM_GAMMAS = np.arange(-5.0, 16, 2), np.arange(-15.0, 4, 2)
 LIBSVM_GRID = np.array(list(itertools.product(LIBSVM_COSTS, LIBSVM_GAMMAS)))
+# liquidSVM's numbers for one SVM on all rows, and for separate ones on cells of up to 2000.
+WHOLE, CELLS, CELL_ROWS = 0, 6, 2000
 LOW, HIGH = np.array([-2, -15, -8]), np.array([15, 3, 0])
 
 
@@ -95,8 +97,9 @@ def masks_row(case: Case) -> dict[str, Any]:
     return {"`SVC`": theirs / ours} | equal_share([agreed])
 
 
-def time_liquid(case: Case) -> float | None:
-    """liquidSVM 1.0.1 asks for a variable that Python has renamed."""
+def time_liquid(case: Case, partition: int) -> float | None:
+    """Its `useCells` turns cells on whatever its value, so the partition is named."""
+    # liquidSVM 1.0.1 asks for a variable that Python has renamed.
     sysconfig.get_config_vars()["SO"] = sysconfig.get_config_var("EXT_SUFFIX")
     try:
         from liquidSVM import mcSVM
@@ -108,16 +111,26 @@ def time_liquid(case: Case) -> float | None:
     )
     grid = {"c_values": list(2**LIBSVM_COSTS), "gammas": list(2 ** (-LIBSVM_GAMMAS / 2))}
     return cpu_time(
-        lambda: mcSVM(X, y, mcType="AvA_hinge", useCells=False, threads=1, folds=5, **grid)
+        lambda: mcSVM(
+            X, y, mcType="AvA_hinge", partition_choice=partition, threads=1, folds=5, **grid
+        )
     )[0]
 
 
 def grid_row(case: Case) -> dict[str, Any]:
     ours, objective = time_ours(case, case.splits("kf5"), [LIBSVM_GRID])
-    theirs, agreed = time_reference(case, objective, LIBSVM_GRID, 37 if len(case.y) <= 2500 else 13)
-    liquid = time_liquid(case) if len(set(case.y)) <= 30 else None
-    row = {"Seconds": f"{ours:.2f}", "`SVC`": theirs / ours}
-    return row | {"liquidSVM": f"{liquid / ours:.1f}×" if liquid else ""} | equal_share([agreed])
+    sizes, sample = (
+        np.sort(np.unique(case.y, return_counts=True)[1]),
+        37 if len(case.y) <= 2500 else 13,
+    )
+    whole = time_liquid(case, WHOLE) if len(sizes) <= 30 else None
+    cells = time_liquid(case, CELLS) if whole and sizes[-2:].sum() > CELL_ROWS else None
+    theirs, agreed = None, np.empty(0)
+    if len(case.y) <= 6000:
+        theirs, agreed = time_reference(case, objective, LIBSVM_GRID, sample)
+    rivals = {"`SVC`": theirs, "liquidSVM": whole, "on cells": cells}
+    ratios = {name: (seconds or np.nan) / ours for name, seconds in rivals.items()}
+    return {"Seconds": f"{ours:.2f}", **ratios, "Equal": ""} | equal_share([agreed])
 
 
 def cores_row(case: Case) -> dict[str, Any]:
@@ -207,8 +220,9 @@ SUITES: dict[str, tuple[Any, str, str, str]] = {
     "grid": (
         grid_row,
         "classification",
-        "car steel-plates waveform plant-texture",
-        "pima statlog-image abalone page-blocks spambase magic@6000 plant-margin",
+        "car steel-plates plant-texture wall-following statlog-landsat ringnorm pendigits letter",
+        "pima statlog-image plant-margin chess-krvkp abalone spambase waveform page-blocks "
+        "magic@6000 musk-2 twonorm mushroom",
     ),
     "cores": (cores_row, "classification", "ozone waveform", "statlog-german-credit statlog-image"),
     "checkout": (checkout_row, "classification", "ionosphere car", "wine libras pima"),

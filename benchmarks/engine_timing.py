@@ -57,8 +57,8 @@ class Case:
         return make_splits(name, self.y, strata=self.y * 0 if self.task == "regression" else None)
 
     def few_splits(self) -> list[Any]:
-        """A ratio needs no more of the ten."""
-        return self.splits("kf10")[: 10 if len(self.y) <= 250 else 2 if len(self.y) <= 1000 else 1]
+        """A ratio needs no more of the ten. One alone would be dealt into streams."""
+        return self.splits("kf10")[: 10 if len(self.y) <= 400 else 2]
 
     def objective(self, splits: Any, **options: Any) -> SVMObjective:
         return SVMObjective(self.X, self.y, splits, task=self.task, **options)
@@ -138,12 +138,12 @@ def time_reference(
 
 
 def print_row(row: dict[str, Any], with_header: bool = False) -> None:
-    """Floats are ratios."""
+    """Floats are ratios, and NaN is one that was not measured."""
     if with_header:
         print("", "| " + " | ".join(row) + " |", "| --- |" + " --: |" * (len(row) - 1), sep="\n")
     cells = [
         f"{cell:.{1 if cell < 20 else 0}f}×" if isinstance(cell, float) else str(cell)
-        for cell in row.values()
+        for cell in ("" if pd.isna(cell) else cell for cell in row.values())
     ]
     print("| " + " | ".join(cells) + " |", flush=True)
 

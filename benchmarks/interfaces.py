@@ -3,8 +3,8 @@
     python benchmarks/interfaces.py [--features regression,mask] [--sizes 300x12,8000x30]
 
 Each cell is a process of its own on one thread, imports included. The command is `tune`, with its
-estimate and report. The study is `compare` of `pso` and `random` at 100 evaluations and 1 repeat.
-The estimator is one `fit`. The objective scores 100 random points on 5 folds.
+estimate and report. The study is `compare` of `pso` and `random` at 50 evaluations, with 1 repeat
+and no check. The estimator is one `fit`. The objective scores 100 random points on 5 folds.
 """
 
 import argparse
@@ -66,14 +66,14 @@ def arguments_for(interface: str, file: Path, task: str, options: dict[str, Any]
     if interface == "command":
         return ["-m", "svmtune", "tune", file, *flags]
     tuners = "auto" if options.get("kernel") == "auto" else "pso,random"
-    flags += [f"--tuners={tuners}", "--budget=100", "--repeats=1"]
+    flags += [f"--tuners={tuners}", "--budget=50", "--repeats=1", "--no-check"]
     return ["-m", "svmtune", "compare", file, *flags]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--features", default=",".join(FEATURES), help="%(default)s")
-    parser.add_argument("--sizes", default="300x12,150x3000,4000x30", help="%(default)s")
+    parser.add_argument("--sizes", default="300x12,150x3000,3000x30", help="%(default)s")
     parser.add_argument("--interfaces", default=",".join(INTERFACES), help="%(default)s")
     given = parser.parse_args()
     interfaces = given.interfaces.split(",")

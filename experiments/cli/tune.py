@@ -67,7 +67,8 @@ _COUNT = click.IntRange(min=1)
 @click.option(
     "--folds",
     metavar="K|NAME",
-    help="Outer folds: a number, or a procedure such as loo or forward5. [default: 5]",
+    help="Outer folds: a number, or a procedure such as loo or forward5. "
+    "[default: 5, or 3 above 100,000 rows]",
 )
 @click.option(
     "--time-limit",

@@ -123,10 +123,9 @@ def forward_solve(factor: Factor) -> None:
 
 
 @compiled
-def back_solve(factor: Factor) -> None:
-    """direction = U⁻¹ × residual."""
+def back_solve(factor: Factor, right: Floats) -> None:
+    """direction = U⁻¹ × right."""
     size, direction, inverse = factor.size, factor.direction, factor.pivot_inverse
-    right = factor.residual
     for first in lines(0, size):
         store(direction, first, zeros_like(load_line(right, first)))
     for top in range((size - 1) & -TILE, -1, -TILE):

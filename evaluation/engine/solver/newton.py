@@ -9,6 +9,8 @@ Reference: Scheinberg, An efficient implementation of an active set method for S
 
 import math
 
+import numpy as np
+
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     absolute,
@@ -47,6 +49,8 @@ from svmtune.evaluation.engine.solver.working_set import set_variable
 # Rounded kernel values make K slightly indefinite, by about this times the root of its size.
 # A ridge on the diagonal outweighs that, so every step is a descent.
 RIDGE = 3e-8
+# Up to this share of a step, its sum is only the rounding of its parts.
+SMALL_EXCESS = 3e-7
 
 
 @inlined
@@ -132,7 +136,7 @@ def _match_factor_to_free_set(solver: Solver, min_visits: int) -> bool:
 
 @inlined
 def _find_direction(step: NewtonStep, factor: Factor) -> None:
-    along = norm = sums = repeat(0.0)
+    along = norm = repeat(0.0)
     for first in vectors(0, factor.size):
         ones, residual = widen(load(factor.ones, first)), widen(load(factor.residual, first))
         along, norm = fma(ones, residual, along), fma(ones, ones, norm)
@@ -140,16 +144,28 @@ def _find_direction(step: NewtonStep, factor: Factor) -> None:
     for first in lines(0, factor.size):
         rest = fma(load_line(factor.ones, first), -bias, load_line(factor.residual, first))
         store(factor.residual, first, rest)
-    back_solve(factor)
-    # Σd must be zero in double precision. Each variable bears its share of the error.
-    sizes = sums
+    back_solve(factor, factor.residual)
+    _make_zero_sum(step, factor)
+
+
+@inlined
+def _make_zero_sum(step: NewtonStep, factor: Factor) -> None:
+    """Σd must be zero in double precision. Each variable bears its share of a small error."""
+    sums = sizes = shares = repeat(0.0)
     for first in vectors(0, factor.size):
         towards = widen(load(factor.direction, first))
+        store(step.direction, first, towards)
+        store(factor.direction, first, absolute(load(factor.direction, first)))
         sums, sizes = sums + towards, sizes + absolute(towards)
-    excess = total(sums) / maximum(total(sizes), 1e-300)
+    if abs(total(sums)) > SMALL_EXCESS * total(sizes):
+        # A move along K⁻¹ × ones changes only the bias.
+        back_solve(factor, factor.ones)
     for first in vectors(0, factor.size):
-        towards = widen(load(factor.direction, first))
-        store(step.direction, first, fma(absolute(towards), -excess, towards))
+        shares += widen(load(factor.direction, first))
+    excess = total(sums) / total(shares) if total(sums) else 0.0
+    for first in vectors(0, factor.size):
+        share = widen(load(factor.direction, first))
+        store(step.direction, first, fma(share, -excess, load(step.direction, first)))
 
 
 @inlined
@@ -212,7 +228,7 @@ def run_newton(solver: Solver, min_visits: int) -> None:
         factor.ridge *= 4.0
         if factor.ridge > 1.0:
             return
-    members = factor.members
+    members, levels = factor.members, repeat(np.float32(0))
     for first in vectors(0, factor.size):
         is_live, beta = (
             load(factor.pivot_inverse, first) > 0.0,
@@ -228,6 +244,11 @@ def run_newton(solver: Solver, min_visits: int) -> None:
         store(step.high, first, where(is_live, high, 0.0))
         store(factor.residual, first, where(is_live, slope, 0.0))
         store(factor.ones, first, 1.0)
+        levels += where(is_live, slope, 0.0)
+    # Measured from their mean, the slopes lose less to rounding.
+    level = total(levels) / (factor.size - factor.dropped)
+    for first in vectors(0, factor.size):
+        store(factor.residual, first, load(factor.residual, first) - level)
     store(factor.residual, round_up(factor.size), 0.0)
     store(factor.ones, round_up(factor.size), 0.0)
     forward_solve(factor)

@@ -193,3 +193,13 @@ def test_errors_do_not_pile_up_as_c_goes_up_and_down_on_one_kernel(kernel, class
         scores = objective(points)
     alone = [SVMObjective(X, y, "kf3", kernel=kernel)(point) for point in points]
     np.testing.assert_allclose(scores, alone, atol=1.1 / len(y))
+
+
+def test_newton_steps_on_a_singular_matrix_do_not_undo_the_other_steps():
+    """A linear kernel of a few columns has more free variables than its rank."""
+    for seed in range(60):
+        X, y, points = random_problem(seed, classes=7)
+        objective = SVMObjective(X[:, :3] ** 3, y, "kf2", kernel="linear")
+        for batch in np.split(points[:, :1] * 0.75 - 4.25, 10):
+            objective(batch)
+        assert not objective.unconverged

@@ -126,7 +126,7 @@ class Factored:
 
     def assert_solves(self, right):
         factor = self.factor
-        call("cholesky:back_solve", factor)
+        call("cholesky:back_solve", factor, factor.residual.ctypes.data)
         is_live = factor.pivot_inverse[: factor.size] != 0
         live = factor.members[: factor.size][is_live]
         matrix = self.K[np.ix_(live, live)] + factor.ridge * np.diag(self.K.diagonal()[live])
