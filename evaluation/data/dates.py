@@ -47,8 +47,8 @@ def find_time(
     positions = {name: position for position, name in enumerate(table.names)}
     for name in free:
         column = table.columns[positions[name]]
-        has_text = isinstance(column, str) and not _PLAIN_NUMBERS.match(column[:2000])
-        opening = column[:2000].split("\0")[:20] if has_text else []
+        head = column[:2000] if isinstance(column, str) else ""
+        opening = [] if _PLAIN_NUMBERS.match(head) else head.split("\0")[:20]
         opening = [cell.strip() for cell in opening if not is_missing_number(cell)]
         is_dated = are_dates(opening[:-1] or opening, share=0.5)
         if not (is_dated or names.named_like_time(name)) or names.named_like_birthday(name):

@@ -83,6 +83,15 @@ def test_the_default_search_narrows_on_samples_and_says_so(small_samples, kernel
     assert not any("samples" in note for note in search(replace(RBF, budget=5), problem).notes)
 
 
+def test_regression_narrows_on_smaller_samples_and_tries_other_tubes_on_the_larger(small_samples):
+    X = np.random.default_rng(0).uniform(-3, 3, (400, 2))
+    found = search(replace(RBF, task="regression"), Problem(X, np.sin(X[:, 0]) * X[:, 1]))
+    assert "samples of 20 and then 80" in found.notes[-1]
+    assert found.result.best_score > 0.95
+    later = found.result.points[found.result.points[:, -1] > 0]
+    assert max(np.unique(later[:, :2], axis=0, return_counts=True)[1]) > 1
+
+
 def test_a_sample_keeps_its_side_and_every_class(small_samples):
     strata = np.r_[np.zeros(2000, int), 1, 1]
     train, held = np.arange(0, 2002, 2), np.arange(1, 2002, 2)
