@@ -80,7 +80,9 @@ def search(
             budget *= len(recipes)
     if is_default and tuner_name(tuner) == "auto":
         task, seed = recipe.task_of(problem), derive_seed(recipe.seed, "subsample")
-        samples = growing_splits(splits, task, task.metric(recipe.metric), seed)
+        samples = growing_splits(
+            splits, task, task.metric(recipe.metric), seed, bool(recipe.features)
+        )
         budget -= _FOR_KERNELS * (is_open and len(samples) > 1)  # larger samples have the last say
     joint = JointObjective([(r, each) for each in samples for r in recipes], problem, **testing)
     stages = Stages(tuner, joint, len(recipes), budget)

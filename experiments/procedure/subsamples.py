@@ -12,7 +12,9 @@ FIRST_ROWS, GROWTH, MOST_ROWS = 1500, 4, 24_000  # training rows of a split
 FIRST_STRATA = 25  # the work also grows with the square of the classes
 
 
-def growing_splits(splits: list[Split], task: Task, metric: Metric, seed: int) -> list[list[Split]]:
+def growing_splits(
+    splits: list[Split], task: Task, metric: Metric, seed: int, searches_columns: bool = False
+) -> list[list[Split]]:
     """Ever larger samples of each split, or the splits alone if they are small.
 
     A row stays on its own side, so groups and time are kept apart as they were.
@@ -21,8 +23,8 @@ def growing_splits(splits: list[Split], task: Task, metric: Metric, seed: int) -
     rows, order = max(len(train) for train, _ in splits), rng.random(len(strata))
     # Where a rare class leaves the metric little to go on, samples are larger.
     share = min(math.sqrt(len(strata) / task.evidence(metric)), GROWTH)
-    # Regression has a further axis to search, and most of its rows are support vectors.
-    size = round(FIRST_ROWS * share / (1 + len(task.axes)))
+    # Further axes take many more evaluations, so those start on fewer rows.
+    size = round(FIRST_ROWS * share / (2 if task.axes or searches_columns else 1))
     first = splits
     if strata.max() >= 2 * FIRST_STRATA and not metric.uses_decisions:
         is_kept = np.isin(strata, rng.choice(strata.max() + 1, FIRST_STRATA, replace=False))

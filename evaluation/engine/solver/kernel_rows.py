@@ -1,14 +1,12 @@
 """Rows of the problem's kernel matrix, and the residuals that they add up to.
 
-An exponential costs about as much as reading its result from memory would, so rows are kept only
-while they fit in the processor's cache. Residuals are summed in double precision.
+An exponential costs about as much as reading its result from memory would, so rows are mostly
+computed as they are added. The sums here are in double precision, which suits any amounts.
 """
 
 import math
 
-from svmtune.evaluation.engine.geometry.base import (
-    use_listed_columns,
-)
+from svmtune.evaluation.engine.geometry.base import use_listed_columns
 from svmtune.evaluation.engine.geometry.state import GROUP
 from svmtune.evaluation.engine.geometry.transform import decay_of, group_values
 from svmtune.evaluation.engine.native.compiler import compiled, inlined

@@ -1,8 +1,9 @@
 """Solve the dual in rounds.
 
 Each round picks a working set, solves it with SMO and Newton steps, and updates the residuals of
-all variables in double precision. The stopping rule is checked on those, so the shortcuts inside a
-round cannot end a fit early. A good start leaves one round to do, or none.
+all variables. At large gamma, sweeps come first. The stopping rule is checked on all residuals,
+with their rounding error added, so the shortcuts inside a round cannot end a fit early. A good
+start leaves one round to do, or none.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Add rows of a decaying kernel to the residuals in single precision, which is twice as fast.
+"""Add rows of a decaying kernel to the residuals in single precision, which is quicker.
 
 That leaves an error in proportion to the amounts. It is counted in the dual's `noise`, and taken
 off the tolerance. Large amounts are added in double precision instead.
@@ -139,10 +139,8 @@ def _add_mirrored_group(
 ) -> None:
     """Use each value right of the diagonal's vector twice: for its row and for its column."""
     dual, amounts, sums = solver.dual, solver.moves.single_amounts, solver.moves.single_sums
-    decay, powers = (
-        decay_of(solver.transformation),
-        scaled_powers(solver.transformation, np.float32(1)),
-    )
+    decay = decay_of(solver.transformation)
+    powers = scaled_powers(solver.transformation, np.float32(1))
     sum_a = sum_b = sum_c = sum_d = zeros_like(powers)
     own = _load_two(sums, top & -WIDTH, dual.size)
     for index in range(0, count, REGISTER_VECTORS):
@@ -182,19 +180,13 @@ def add_in_single(solver: Solver, variables: Ints, count: int, mirrors: bool) ->
         if solver.stop[0] == ABANDON:
             return
         for index in range(top, minimum(top + ROWS_IN_SUM, count), GROUP):
-            group, rows, start = (
-                at(variables, index),
-                count - index,
-                index & -WIDTH if mirrors else 0,
-            )
+            group, rows = at(variables, index), count - index
+            start = index & -WIDTH if mirrors else 0
             sources, coming = fetch_group(solver, group, rows)
             listed, length = at(moves.all_vectors, start >> 3), (size - start) >> 3
             if solver.looks:
-                listed, near = (
-                    moves.near_vectors,
-                    _list_near_vectors(solver, sources, coming, start),
-                )
-                solver.looks, length = 3 * near <= 2 * length, near
+                near = _list_near_vectors(solver, sources, coming, start)
+                solver.looks, listed, length = 3 * near <= 2 * length, moves.near_vectors, near
             if mirrors:
                 _add_mirrored_group(solver, index, sources, coming, listed, length)
             else:

@@ -7,6 +7,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from svmtune import tune
+from svmtune.experiments.model import workflow
 from svmtune.experiments.model.intervals import Jackknife
 from svmtune.experiments.reporting.tune.class_sections import mean_roc
 
@@ -104,3 +105,9 @@ def test_tiny_classes_give_a_result(sizes):
 def test_bad_options(patients, options, message):
     with pytest.raises(ValueError, match=message):
         tune(patients, **options)
+
+
+def test_a_long_table_gets_fewer_outer_folds_unless_a_number_is_named(monkeypatch, patients):
+    monkeypatch.setattr(workflow, "MANY_ROWS", 100)
+    for folds, expected in ((None, 3), (5, 5)):
+        assert len(tune(patients, kernel="rbf", budget=3, folds=folds).folds) == expected

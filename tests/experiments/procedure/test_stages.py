@@ -92,6 +92,16 @@ def test_regression_narrows_on_smaller_samples_and_tries_other_tubes_on_the_larg
     assert max(np.unique(later[:, :2], axis=0, return_counts=True)[1]) > 1
 
 
+def test_a_search_of_columns_narrows_on_smaller_samples_and_finds_the_one_that_counts(
+    small_samples,
+):
+    X = np.random.default_rng(0).normal(size=(400, 4))
+    found = search(replace(RBF, features="mask"), Problem(X, X[:, 2] > 0))
+    assert "samples of 21 and then 81" in found.notes[-1]  # each class's share is rounded up
+    assert found.choice.point[2 + 2] >= 0.5
+    assert found.result.best_score > 0.93
+
+
 def test_a_sample_keeps_its_side_and_every_class(small_samples):
     strata = np.r_[np.zeros(2000, int), 1, 1]
     train, held = np.arange(0, 2002, 2), np.arange(1, 2002, 2)
