@@ -129,14 +129,19 @@ def gather_values(
 
 
 @inlined
+def prefetch_rows(rows: Rows, column: int) -> None:
+    prefetch(rows[0], column)
+    prefetch(rows[1], column)
+    prefetch(rows[2], column)
+    prefetch(rows[3], column)
+
+
+@inlined
 def group_values(
     transformation: Transformation, decay: Decay, sources: Rows, coming: Rows, column: int
 ) -> tuple[Lanes, Lanes]:
     """A vector from each of four rows, joined in twos, while the `coming` rows are fetched."""
-    prefetch(coming[0], column)
-    prefetch(coming[1], column)
-    prefetch(coming[2], column)
-    prefetch(coming[3], column)
+    prefetch_rows(coming, column)
     early = join(load(sources[0], column), load(sources[1], column))
     late = join(load(sources[2], column), load(sources[3], column))
     if transformation.kind == DECAY:

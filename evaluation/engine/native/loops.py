@@ -1,5 +1,7 @@
 """Small pieces that many compiled loops share."""
 
+import math
+
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
 from svmtune.evaluation.engine.native.lanes import (
     Lanes,
@@ -7,7 +9,9 @@ from svmtune.evaluation.engine.native.lanes import (
     fma,
     load,
     minimum,
+    repeat,
     store,
+    total,
     true_places,
     widen,
 )
@@ -33,6 +37,14 @@ def fill(array: Lanes, length: int, value: float) -> None:
 def copy(source: Lanes, target: Lanes, length: int) -> None:
     for first in vectors(0, length):
         store(target, first, load(source, first))
+
+
+@inlined
+def norm_of(values: Doubles, length: int) -> float:
+    squares = repeat(0.0)
+    for first in vectors(0, length):
+        squares = fma(load(values, first), load(values, first), squares)
+    return math.sqrt(total(squares))
 
 
 @inlined

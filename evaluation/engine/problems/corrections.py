@@ -4,22 +4,18 @@ Their rounding error is scaled with them, and can grow without bound as C goes u
 is counted, and the sums are made anew before it matters.
 """
 
-import math
-
 from svmtune.evaluation.engine.native.compiler import compiled
 from svmtune.evaluation.engine.native.lanes import (
     absolute,
     count_true,
-    fma,
     load,
     minimum,
-    repeat,
     store,
-    total,
     true_lanes,
     where,
 )
-from svmtune.evaluation.engine.native.pointers import vectors
+from svmtune.evaluation.engine.native.loops import norm_of
+from svmtune.evaluation.engine.native.pointers import at, vectors
 from svmtune.evaluation.engine.problems.state import Problems
 from svmtune.evaluation.engine.solver.state import Dual
 
@@ -45,14 +41,12 @@ def find_changes(problems: Problems, dual: Dual, problem: int, ratio: float) -> 
         )
     scale = problems.scales[problem] = ratio if if_scaled < if_kept else 1.0
     problems.has_changed[problem] = minimum(if_kept, if_scaled) > 0
-    squares = change_squares = repeat(0.0)
     for first in vectors(0, dual.size):
         beta = load(dual.beta, first)
         change = beta - load(problems.earlier_beta, start + first) * scale
         change = where(absolute(change) > absolute(beta) * ROUNDING, change, 0.0)
         store(problems.changes, start + first, change)
-        squares, change_squares = fma(beta, beta, squares), fma(change, change, change_squares)
-    norm, moved = math.sqrt(total(squares)), math.sqrt(total(change_squares))
+    norm, moved = norm_of(dual.beta, dual.size), norm_of(at(problems.changes, start), dual.size)
     error, rounding = problems.sum_errors[problem] * scale, problems.rounding[problem]
     if moved:
         error += ROUNDING * (norm + moved) + (rounding * moved / norm if rounding else 0.0)

@@ -48,9 +48,14 @@ def bound_of(dual: Dual, first: int) -> Lanes:
 
 
 @inlined
+def room_of(dual: Dual, first: int, beta: Lanes) -> Lanes:
+    """How far each β is from changing its status."""
+    return minimum(absolute(beta), bound_of(dual, first) - absolute(beta))
+
+
+@inlined
 def is_free(dual: Dual, first: int) -> Lanes:
-    size = absolute(load(dual.beta, first))
-    return minimum(size, bound_of(dual, first) - size) > 0.0
+    return room_of(dual, first, load(dual.beta, first)) > 0.0
 
 
 @inlined

@@ -14,13 +14,12 @@ from svmtune.evaluation.engine.native.lanes import (
     absolute,
     fma,
     load,
-    repeat,
     store,
     total,
     true_lanes,
     widen,
 )
-from svmtune.evaluation.engine.native.loops import add_rows, append_places, copy
+from svmtune.evaluation.engine.native.loops import add_rows, append_places, copy, norm_of
 from svmtune.evaluation.engine.native.pointers import at, vectors
 from svmtune.evaluation.engine.native.structs import LINE, WIDTH, Doubles, Floats, Ints
 from svmtune.evaluation.engine.solver.block import block_row
@@ -133,14 +132,6 @@ def _add_thin_rows(solver: Solver, count: int) -> int:
     return left
 
 
-@inlined
-def _norm(values: Doubles, length: int) -> float:
-    squares = repeat(0.0)
-    for first in vectors(0, length):
-        squares = fma(load(values, first), load(values, first), squares)
-    return math.sqrt(total(squares))
-
-
 @compiled
 def move_to_target(solver: Solver) -> bool:
     """Set β to the target, and update every residual. False if nothing has moved."""
@@ -156,10 +147,8 @@ def move_to_target(solver: Solver) -> bool:
     if dual.depth[0] == NEGLIGIBLE_HALVINGS and fill_thin_kernel(solver):
         count = _add_thin_rows(solver, count)
     is_dense = count > DENSE_SHARE * dual.size + LINE
-    noise, spare = (
-        single_noise(solver, _norm(moves.amounts, dual.size)),
-        solver.noise_limit - dual.noise[0],
-    )
+    noise = single_noise(solver, norm_of(moves.amounts, dual.size))
+    spare = solver.noise_limit - dual.noise[0]
     if solver.working.is_whole:
         values, starts = solver.rows.values, solver.working.start_of
         for index in range(count):

@@ -14,6 +14,7 @@ from svmtune.evaluation.engine.geometry.transform import (
     decay_factors,
     decay_of,
     decay_value,
+    prefetch_rows,
     scaled_powers,
 )
 from svmtune.evaluation.engine.native.compiler import compiled, inlined
@@ -35,7 +36,7 @@ from svmtune.evaluation.engine.native.lanes import (
     widen,
     zeros_like,
 )
-from svmtune.evaluation.engine.native.pointers import at, prefetch, vectors
+from svmtune.evaluation.engine.native.pointers import at, vectors
 from svmtune.evaluation.engine.native.structs import WIDTH, Doubles, Floats, Ints
 from svmtune.evaluation.engine.solver.row_groups import fetch_group
 from svmtune.evaluation.engine.solver.state import ABANDON, Solver
@@ -65,7 +66,7 @@ def _list_near_vectors(solver: Solver, sources: Rows, coming: Rows, start: int) 
     reach = np.float32(NEGLIGIBLE_HALVINGS * solver.transformation.halving)
     for first in vectors(start, dual.size):
         column = dual.rows[first]
-        _prefetch(coming, column)
+        prefetch_rows(coming, column)
         nearest = minimum(
             minimum(load(sources[0], column), load(sources[1], column)),
             minimum(load(sources[2], column), load(sources[3], column)),
@@ -75,14 +76,6 @@ def _list_near_vectors(solver: Solver, sources: Rows, coming: Rows, start: int) 
     listed[count] = dual.size
     solver.effort += LOOK_EFFORT * GROUP * (dual.size - start)
     return count
-
-
-@inlined
-def _prefetch(rows: Rows, column: int) -> None:
-    prefetch(rows[0], column)
-    prefetch(rows[1], column)
-    prefetch(rows[2], column)
-    prefetch(rows[3], column)
 
 
 @inlined
@@ -124,7 +117,7 @@ def add_group(
     for index in range(0, count, REGISTER_VECTORS):
         first, second = listed[index], listed[index + 1]
         left, right = columns[first], columns[second]
-        _prefetch(coming, left)
+        prefetch_rows(coming, left)
         a, rest_a = decay_factors(decay, times_a, _load_two(sources[0], left, right))
         b, rest_b = decay_factors(decay, times_b, _load_two(sources[1], left, right))
         c, rest_c = decay_factors(decay, times_c, _load_two(sources[2], left, right))
@@ -146,7 +139,7 @@ def _add_mirrored_group(
     for index in range(0, count, REGISTER_VECTORS):
         first, second = listed[index], listed[index + 1]
         left, right = dual.rows[first], dual.rows[second]
-        _prefetch(coming, left)
+        prefetch_rows(coming, left)
         others = _load_two(amounts, first, second)
         a = decay_value(decay, powers, _load_two(sources[0], left, right))
         b = decay_value(decay, powers, _load_two(sources[1], left, right))

@@ -116,7 +116,6 @@ class WorkingSet(Struct):
     own_start_of: Ints
     start_of: Ints  # where a member's kernel row starts; -1 until it is filled
     end: int  # of those rows
-    centre: float  # what the residuals are measured from
     churn: float  # the sum over all steps of the residuals' squared size
 
 

@@ -25,7 +25,7 @@ from svmtune.evaluation.engine.native.lanes import (
 )
 from svmtune.evaluation.engine.native.loops import copy
 from svmtune.evaluation.engine.native.pointers import vectors
-from svmtune.evaluation.engine.solver.dual import ROUNDING, bound_of, slopes, snapped
+from svmtune.evaluation.engine.solver.dual import ROUNDING, room_of, slopes, snapped
 from svmtune.evaluation.engine.solver.kernel_rows import move_to_target
 from svmtune.evaluation.engine.solver.state import Solver
 from svmtune.evaluation.engine.solver.thin import (
@@ -77,7 +77,7 @@ def _balancing_bias(solver: Solver, bias: float) -> float:
         sums = sizes = rates = repeat(0.0)
         for first in vectors(0, dual.size):
             beta = _stepped(solver, first, bias)
-            is_free = minimum(absolute(beta), bound_of(dual, first) - absolute(beta)) > 0.0
+            is_free = room_of(dual, first, beta) > 0.0
             sums, sizes = sums + beta, sizes + absolute(beta)
             rates += where(is_free, load(solver.thin.shares, first), 0.0)
         solver.effort += 2.0 * dual.size

@@ -58,6 +58,12 @@ MARGIN, WIDEST_MARGIN = 0.5, 0.15
 
 
 @inlined
+def _centre(dual: Dual) -> float:
+    """What a working set's residuals are measured from."""
+    return 0.5 * (dual.top + dual.bottom)
+
+
+@inlined
 def _candidates(dual: Dual, first: int, above: float, below: float) -> int:
     rising, falling = slopes(dual, first)
     return true_lanes((rising > above) | (falling < below))
@@ -162,7 +168,7 @@ def choose_working_set(solver: Solver, after_sweeps: bool) -> bool:
     if not working.is_whole and dual.size > WHOLE_EXTRA:
         # Another round means that the working set was too narrow.
         margin = (1 << minimum(working.round, 60)) * minimum(MARGIN * (top - bottom), WIDEST_MARGIN)
-        bias = bias if bottom <= bias <= top else 0.5 * (top + bottom)
+        bias = bias if bottom <= bias <= top else _centre(dual)
         wanted = _list_candidates(solver, bias - margin, bias + margin)
         if after_sweeps:
             wanted = _keep_coupled(solver, wanted)
@@ -176,8 +182,8 @@ def choose_working_set(solver: Solver, after_sweeps: bool) -> bool:
     clear_block(solver)
     if working.is_whole and top - bottom > MANY_STEPS:
         fill_whole_rows(solver)
-    working.centre, working.churn = 0.5 * (top + bottom), 4.0 + (top - bottom) * (top - bottom)
-    _copy_in(solver, working.centre)
+    working.churn = 4.0 + (top - bottom) * (top - bottom)
+    _copy_in(solver, _centre(dual))
     solver.effort += 300.0 + 4.0 * dual.size
     return wanted <= working.capacity
 
@@ -268,7 +274,7 @@ def _copy_out(dual: Dual, working: WorkingSet, target: Doubles) -> bool:
     for first in vectors(0, dual.size):
         moved |= true_lanes(absolute(load(target, first) - load(dual.beta, first)) > 0.0)
         store(dual.beta, first, load(target, first))
-        store(dual.residual, first, widen(load(working.residual, first)) + working.centre)
+        store(dual.residual, first, widen(load(working.residual, first)) + _centre(dual))
     return moved != 0
 
 

@@ -18,7 +18,6 @@ from svmtune.evaluation.engine.native.lanes import (
     largest,
     load,
     maximum,
-    minimum,
     narrow,
     repeat,
     store,
@@ -29,7 +28,7 @@ from svmtune.evaluation.engine.native.lanes import (
 )
 from svmtune.evaluation.engine.native.pointers import at, prefetch, vectors
 from svmtune.evaluation.engine.native.structs import Doubles
-from svmtune.evaluation.engine.solver.dual import bound_of, start_from_zero
+from svmtune.evaluation.engine.solver.dual import bound_of, room_of, start_from_zero
 from svmtune.evaluation.engine.solver.kernel_rows import move_to_target
 from svmtune.evaluation.engine.solver.state import Dual, Solver
 from svmtune.evaluation.engine.starts.neighbours import plan_blend
@@ -80,16 +79,10 @@ def _aim_at_blend(solver: Solver, archive: Archive, blend: Blend, problem: int, 
             sums, plain = fma(values, weights[i], sums), plain + values
         # Negative weights must not give a β a sign that no neighbour has.
         beta = widen(where((sums > 0.0) & (plain > 0.0) | (sums < 0.0) & (plain < 0.0), sums, 0.0))
-        store(target, first, _within_bounds(dual, first, beta))
-        excess, room = excess + load(target, first), room + _room(dual, target, first)
+        beta = _within_bounds(dual, first, beta)
+        store(target, first, beta)
+        excess, room = excess + beta, room + room_of(dual, first, beta)
     _restore_zero_sum(dual, target, total(excess), total(room))
-
-
-@inlined
-def _room(dual: Dual, target: Doubles, first: int) -> Doubles:
-    """How far each β is from changing its status."""
-    size = absolute(load(target, first))
-    return minimum(size, bound_of(dual, first) - size)
 
 
 @inlined
@@ -97,9 +90,8 @@ def _restore_zero_sum(dual: Dual, target: Doubles, excess: float, room: float) -
     """Clipping upsets Σβ = 0. Mend it with the free variables if they have the room."""
     if abs(excess) < 0.99 * room:
         for first in vectors(0, dual.size):
-            store(
-                target, first, fma(_room(dual, target, first), -excess / room, load(target, first))
-            )
+            beta = load(target, first)
+            store(target, first, fma(room_of(dual, first, beta), -excess / room, beta))
         return
     sizes = repeat(0.0)
     for first in vectors(0, dual.size):
