@@ -113,7 +113,7 @@ def survey(dual: Dual) -> None:
         free += count_true(true_lanes(falling <= rising))
     dual.top, dual.bottom, dual.norm = largest(top), smallest(bottom), math.sqrt(total(squares))
     dual.bias = total(free_slopes) / free if free else 0.5 * (dual.top + dual.bottom)
-    if not abs(total(sums)) <= 1e-7 * dual.norm:
+    if not abs(total(sums)) <= 1e-8 * dual.norm:
         dual.bias = math.nan
 
 

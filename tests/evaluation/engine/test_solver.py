@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import optimize
+from scipy import linalg, optimize
 
 from svmtune.evaluation.engine.geometry.state import IDENTITY, given_geometry, make_transformation
 from svmtune.evaluation.engine.native.machine_code import load_function
@@ -151,6 +151,26 @@ def test_the_factor_solves_as_it_gains_and_loses_variables(rank, ridge, first):
             live = np.flatnonzero(factored.factor.pivot_inverse[: factored.factor.size])
             call("cholesky:drop_from_factor", factored.factor, rng.choice(live))
             factored.assert_solves(right)
+
+
+@pytest.mark.parametrize("seed", [3, 8, 13, 41])
+def test_a_nearly_singular_factor_is_as_exact_as_single_precision_allows(seed):
+    rng = np.random.default_rng(seed)
+    K, right, order = random_matrix(rng, 70, 5), rng.normal(size=70), rng.permutation(70)
+    factored = Factored(K, 1e-5)
+    for members in np.split(order, [seed, seed + 1, seed + 12]):
+        factored.extend(members)
+    factored.forwards(right)
+    factor = factored.factor
+    for row in rng.choice(70, 9, replace=False):
+        call("cholesky:drop_from_factor", factor, row)
+    call("cholesky:back_solve", factor, factor.residual.ctypes.data)
+    is_live = factor.pivot_inverse[:70] != 0
+    matrix = (K + 1e-5 * np.diag(K.diagonal()))[np.ix_(order[is_live], order[is_live])]
+    expected = linalg.solve(matrix, right[order[is_live]], assume_a="pos")
+    # The condition number is in the millions, which leaves single precision a digit or two.
+    error = np.linalg.norm(factor.direction[:70][is_live] - expected)
+    assert error < 0.1 * np.linalg.norm(expected)
 
 
 def test_an_indefinite_matrix_has_no_factor():
